@@ -1,0 +1,92 @@
+"""Argument checks whose messages name the argument and what is allowed."""
+
+import difflib
+import numbers
+import operator
+import reprlib
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpga_gym_core.errors import InvalidTypeError, InvalidValueError
+
+
+def integer(name: str, value: Any, low: int, high: int) -> int:
+    """`value` as an int from `low` to `high`."""
+    allowed = f"{name} must be an integer from {low:,} to {high:,}, not {reprlib.repr(value)}"
+    if isinstance(value, bool | np.bool_):
+        raise InvalidTypeError(allowed)
+    try:
+        whole = operator.index(value)
+    except TypeError:
+        raise InvalidTypeError(allowed) from None
+    if not low <= whole <= high:
+        raise InvalidValueError(allowed)
+    return whole
+
+
+def number(name: str, value: Any, low: float, high: float) -> float:
+    """`value` as a float from `low` to `high`."""
+    allowed = f"{name} must be a number from {low:g} to {high:g}, not {reprlib.repr(value)}"
+    if getattr(value, "shape", None) == ():
+        value = value.item()
+    if not isinstance(value, numbers.Real):
+        raise InvalidTypeError(allowed)
+    real: Any = value
+    if not low <= real <= high:
+        raise InvalidValueError(allowed)
+    return float(real)
+
+
+def bounds(low: Any, high: Any, least: float, most: float) -> tuple[float, float]:
+    """The reset options `low` and `high`: in order, and both from `least` to `most`."""
+    low, high = number("low", low, least, most), number("high", high, least, most)
+    if low > high:
+        raise InvalidValueError(f"low ({low:g}) must not be above high ({high:g})")
+    return low, high
+
+
+def array(name: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    """`value` as an array of real numbers or booleans with that shape."""
+    if hasattr(value, "detach"):  # a tensor, perhaps still attached to its graph
+        value = value.detach()
+    try:
+        result = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InvalidTypeError(f"{name} cannot be read as an array of numbers: {error}") from error
+    if result.dtype.kind not in "biuf":
+        raise InvalidTypeError(
+            f"{name} must hold real numbers of at most 64 bits, not {reprlib.repr(value)}"
+        )
+    if result.shape != shape:
+        raise InvalidValueError(f"{name} must have shape {shape}, not {result.shape}")
+    return result
+
+
+def elements(
+    name: str, values: NDArray[Any], good: NDArray[np.bool_], allowed: str, *, lanes: bool
+) -> None:
+    """Refuses the first of `values` that is not `good`. With `lanes`, axis 0 counts lanes."""
+    if good.all():
+        return
+    index = tuple(int(i) for i in np.unravel_index(np.argmin(good), good.shape))
+    where = f"{name}[{', '.join(map(str, index))}]" if index else name
+    lane = f" (lane {index[0]})" if lanes else ""
+    raise InvalidValueError(f"{where}{lane} must be {allowed}, not {values[index]}")
+
+
+def keywords(owner: str, kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuses the first of `given` that is not `known`."""
+    for name in given:
+        if name not in known:
+            takes = f"It takes: {', '.join(known)}." if known else "It takes none."
+            raise InvalidTypeError(f"{owner} has no {kind} {name!r}.{hint(name, known)} {takes}")
+
+
+def hint(name: object, known: Iterable[str]) -> str:
+    """A sentence that suggests the nearest known name, or nothing if none is near."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(str(name)[:100].lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,122 @@
+"""The device protocol: what it takes to run lanes. `Batch` checks every argument first."""
+
+from abc import ABC, abstractmethod
+from enum import IntEnum
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpga_gym_core.design import Design
+from fpga_gym_core.records import Records
+
+Columns = tuple[NDArray[Any], ...]
+"""One array for each of `Design.columns`, with a leading axis of lanes."""
+
+Mask = NDArray[np.bool_]
+
+
+class Op(IntEnum):
+    """What a command does to each lane in its mask. The other lanes hold.
+
+    A step is `frame_skip` ticks, or fewer if the episode ends. A lane that has already ended
+    when it is told to step is reset instead. A lane that does not tick reports a reward of zero
+    and neither flag.
+    """
+
+    HOLD = 0
+    STEP = 1
+    RESET = 2
+    STEP_THEN_RESET = 3  # if that step ended the episode
+
+
+class Results(NamedTuple):
+    """The outcome of a command. Every array is fresh and belongs to the caller."""
+
+    columns: Columns  # of every lane, as it is now
+    reward: NDArray[np.floating]  # float32 values, in the request's `reward_dtype`
+    terminated: Mask
+    truncated: Mask
+    # With STEP_THEN_RESET, the lanes that ended, ascending, and their columns before the reset.
+    # With any other op, both are None.
+    final_lanes: NDArray[np.int64] | None
+    final_columns: Columns | None
+
+
+class Request(NamedTuple):
+    """The lanes that a batch asks a device for."""
+
+    design: Design
+    num_lanes: int
+    index: int | None = None  # the N of `runs_on="name:N"`
+    threads: int | None = None
+    reward_dtype: type[np.floating] = np.float32
+
+
+class Lanes(ABC):
+    """A device's hold on some lanes. They contain nothing usable until seeded or written.
+
+    Arrays given to these methods are C-contiguous with one row for each lane, and are not kept.
+    A mask of None means every lane.
+    """
+
+    runs_on: str
+
+    @abstractmethod
+    def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
+        """Runs `lane_seed` on the lanes in the mask."""
+
+    @abstractmethod
+    def run(
+        self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None
+    ) -> Results:
+        """Runs one command. `settings` is a record of `Design.settings`.
+
+        `actions` is int64, or float32 for a Float32 action, and None unless the op steps.
+        """
+
+    def try_run(
+        self, op: Op, settings: bytes, actions: object, low: float, high: float
+    ) -> Results | None:
+        """An optional short cut past NumPy's checks, which cost more than a small batch's step.
+
+        If `actions` is already just what `run` takes, with every element from `low` to `high`,
+        this runs the command on every lane. Otherwise it does nothing and returns None.
+        """
+        return None
+
+    @abstractmethod
+    def read(self) -> Records:
+        """A fresh copy of every lane, as records of `Design.lane`."""
+
+    @abstractmethod
+    def write(self, records: Records) -> None:
+        """Replaces every lane."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Gives the lanes back. Closing twice is harmless."""
+
+
+class Status(NamedTuple):
+    """A line of `fpga-gym devices`."""
+
+    runs_on: str
+    ready: bool
+    detail: str
+
+
+class Device(ABC):
+    """A kind of place where lanes run."""
+
+    name: ClassVar[str]
+    auto_rank: ClassVar[int | None] = None
+    """`runs_on="auto"` tries devices from the lowest rank up, and never one without a rank."""
+
+    @abstractmethod
+    def open(self, request: Request) -> Lanes:
+        """Takes lanes, or raises `DeviceUnavailableError` with the reason."""
+
+    @abstractmethod
+    def status(self) -> list[Status]:
+        """What there is of this device on this machine, or what is missing."""

@@ -1,0 +1,62 @@
+"""The description of an env: ids, keywords, spaces, options and rendering."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core.design import Design
+
+
+@dataclass(frozen=True)
+class Variant:
+    """An id under which an env is registered, and the keywords that the id stands for."""
+
+    id: str
+    max_episode_steps: int | None = None
+    reward_threshold: float | None = None
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class EnvCore(ABC):
+    """The Python side of an env. Subclass it as a frozen dataclass, beside the Verilog.
+
+    The dataclass's fields are the env's keywords. Snapshots store them as JSON, so they are
+    numbers, strings, booleans, None, or sequences of those. The rules do not belong here.
+    """
+
+    variants: ClassVar[Sequence[Variant]]
+    design: ClassVar[Design]
+    render_fps: ClassVar[int] = 30
+
+    @abstractmethod
+    def action_space(self) -> spaces.Space[Any]:
+        """One lane's actions: Discrete, MultiDiscrete, MultiBinary, or a Box of float32."""
+
+    @abstractmethod
+    def observation_space(self) -> spaces.Space[Any]:
+        """One lane's observation. A Tuple or Dict has one entry for each field of `obs`."""
+
+    def option_values(self) -> dict[str, Any]:
+        """A value for each field of the design's `options`, in natural units.
+
+        Parameters with defaults that an override adds are the env's reset options.
+        """
+        return {name: getattr(self, name) for name in self.design.options.members}
+
+    def action_limit(self) -> float:
+        """The greatest magnitude of a continuous action. The core clips to the Box itself."""
+        return np.inf
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        """For fields whose width allows more: the range in which an episode may be resumed."""
+        return {}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        """One lane's state fields as an RGB image. Without an override the env has no render."""
+        raise NotImplementedError

@@ -1,0 +1,45 @@
+"""Every error derives from `Error` and from the built-in that a caller would expect."""
+
+
+class Error(Exception):
+    """The base of everything that fpga-gym raises."""
+
+
+class InvalidValueError(Error, ValueError):
+    """An argument is of the right kind but outside what is allowed."""
+
+
+class InvalidTypeError(Error, TypeError):
+    """An argument is of the wrong kind, or a keyword is unknown."""
+
+
+class UnknownNameError(Error, ValueError, LookupError):
+    """No env, device or library has that name."""
+
+
+class CallOrderError(Error, RuntimeError):
+    """A call came at the wrong time, such as a step before a reset or after a close."""
+
+
+class DesignError(Error, ValueError):
+    """An env's Verilog or its description cannot be compiled."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device failed."""
+
+
+class DeviceUnavailableError(DeviceError):
+    """A device cannot take this batch. `runs_on="auto"` then tries the next one."""
+
+
+class MissingDependencyError(Error, ImportError):
+    """An extra or a tool is not installed. The message says how to get it."""
+
+
+class PluginError(Error, RuntimeError):
+    """Plugins disagree, such as two that claim one id."""
+
+
+class PluginWarning(UserWarning):
+    """A plugin was skipped, or claims a name that another one has."""

@@ -1,0 +1,202 @@
+"""Layouts: how named values sit in a Verilog bus.
+
+They follow SystemVerilog's packed types. A struct's first member is its most significant, and
+an array's element 0 is its least significant, as in `logic [N-1:0][W-1:0]`.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from fpga_gym_core import checks
+from fpga_gym_core.errors import DesignError
+
+
+class Layout(ABC):
+    """The shape of a bus. Index one to make an array of it: `Float32()[4]`, `Bool()[10, 10]`."""
+
+    bits: int
+
+    def __getitem__(self, shape: int | tuple[int, ...]) -> Array:
+        return Array(self, shape if isinstance(shape, tuple) else (shape,))
+
+    def fields(self, name: str = "") -> tuple[Field, ...]:
+        """The numbers in the bus, in declared order. Members of members get dotted names."""
+        return tuple(self._fields(name, np.zeros((), np.int64)))
+
+    @abstractmethod
+    def _fields(self, name: str, offsets: NDArray[np.int64]) -> Iterator[Field]: ...
+
+
+class Scalar(Layout):
+    """One number. `dtype` is the type of the arrays that hold it on the host."""
+
+    signed = False
+    frac = 0
+
+    def __init__(self, bits: int, dtype: DTypeLike, most_bits: int) -> None:
+        if not 1 <= bits <= most_bits:
+            raise DesignError(f"{type(self).__name__} takes 1 to {most_bits} bits, not {bits}")
+        self.bits = bits
+        self.dtype = np.dtype(dtype)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.bits}, frac={self.frac}, dtype={self.dtype})"
+
+    def _fields(self, name: str, offsets: NDArray[np.int64]) -> Iterator[Field]:
+        yield Field(name, self, offsets)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value."""
+        count = 1 << self.bits
+        return (-count // 2, count // 2 - 1) if self.signed else (0, count - 1)
+
+    def encode(self, name: str, values: NDArray[Any], *, lanes: bool) -> NDArray[np.uint64]:
+        """The bit patterns of `values`. What does not fit is refused, never wrapped."""
+        low, high = self.limits
+        # Not `<= high`: as a float, a wide field's greatest value rounds up to one that wraps.
+        whole = values if values.dtype.kind != "b" else values.astype(np.uint8)
+        good = (whole >= low) & (whole < high + 1) & (whole == np.floor(whole))
+        checks.elements(name, values, good, f"an integer from {low} to {high}", lanes=lanes)
+        return self._pattern(values)
+
+    def decode(self, patterns: NDArray[np.uint64]) -> NDArray[Any]:
+        """The values of bit patterns."""
+        return self._integer(patterns).astype(self.dtype)
+
+    def _pattern(self, integers: NDArray[Any]) -> NDArray[np.uint64]:
+        return integers.astype(np.int64).view(np.uint64) & np.uint64((1 << self.bits) - 1)
+
+    def _integer(self, patterns: NDArray[np.uint64]) -> NDArray[np.int64]:
+        spare = 64 - self.bits if self.signed else 0
+        return (patterns.view(np.int64) << spare) >> spare
+
+
+class UInt(Scalar):
+    """An unsigned integer."""
+
+    def __init__(self, bits: int, dtype: DTypeLike = np.int64) -> None:
+        super().__init__(bits, dtype, most_bits=int(np.iinfo(np.dtype(dtype)).max).bit_length())
+
+
+class Int(Scalar):
+    """A two's complement integer."""
+
+    signed = True
+
+    def __init__(self, bits: int, dtype: DTypeLike = np.int64) -> None:
+        super().__init__(bits, dtype, most_bits=8 * np.dtype(dtype).itemsize)
+
+
+class Bool(Scalar):
+    """One bit."""
+
+    def __init__(self) -> None:
+        super().__init__(1, np.bool_, most_bits=1)
+
+
+class Fixed(Scalar):
+    """A signed number with `frac` of its bits below the point. A float64 holds it exactly."""
+
+    signed = True
+
+    def __init__(self, bits: int, frac: int) -> None:
+        super().__init__(bits, np.float64, most_bits=53)
+        self.frac = frac
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        low, high = super().limits
+        return math.ldexp(low, -self.frac), math.ldexp(high, -self.frac)
+
+    def encode(self, name: str, values: NDArray[Any], *, lanes: bool) -> NDArray[np.uint64]:
+        low, high = self.limits
+        numbers = values.astype(np.float64)
+        good = (numbers >= low) & (numbers <= high)
+        checks.elements(name, values, good, f"a number from {low:.10g} to {high:.10g}", lanes=lanes)
+        return self._pattern(np.rint(np.ldexp(numbers, self.frac)))
+
+    def decode(self, patterns: NDArray[np.uint64]) -> NDArray[Any]:
+        return np.asarray(np.ldexp(self._integer(patterns), -self.frac))
+
+
+class _Float(Scalar):
+    def encode(self, name: str, values: NDArray[Any], *, lanes: bool) -> NDArray[np.uint64]:
+        return values.astype(self.dtype).view(f"u{self.dtype.itemsize}").astype(np.uint64)
+
+    def decode(self, patterns: NDArray[np.uint64]) -> NDArray[Any]:
+        return patterns.astype(f"u{self.dtype.itemsize}").view(self.dtype)
+
+
+class Float32(_Float):
+    """The 32 bits of an IEEE 754 single, as `to_float` makes them."""
+
+    def __init__(self) -> None:
+        super().__init__(32, np.float32, most_bits=32)
+
+
+class Float64(_Float):
+    """The 64 bits of an IEEE 754 double, for a value that a core only passes along."""
+
+    def __init__(self) -> None:
+        super().__init__(64, np.float64, most_bits=64)
+
+
+class Array(Layout):
+    """Elements of one layout, in row-major order from the least significant end."""
+
+    def __init__(self, element: Layout, shape: tuple[int, ...]) -> None:
+        if not shape or min(shape) < 1:
+            raise DesignError(f"an array needs at least one element along each axis, not {shape}")
+        self.element = element
+        self.shape = shape
+        self.bits = element.bits * math.prod(shape)
+
+    def __repr__(self) -> str:
+        return f"{self.element!r}{list(self.shape)}"
+
+    def _fields(self, name: str, offsets: NDArray[np.int64]) -> Iterator[Field]:
+        within = np.arange(math.prod(self.shape)).reshape(self.shape) * self.element.bits
+        return self.element._fields(name, np.add.outer(offsets, within))
+
+
+class Struct(Layout):
+    """Named members, in the order of the Verilog struct."""
+
+    def __init__(self, /, **members: Layout) -> None:
+        self.members = members
+        self.bits = sum(member.bits for member in members.values())
+
+    def __repr__(self) -> str:
+        return f"Struct({self.members!r})"
+
+    def _fields(self, name: str, offsets: NDArray[np.int64]) -> Iterator[Field]:
+        below = self.bits
+        for key, member in self.members.items():
+            below -= member.bits
+            yield from member._fields(f"{name}.{key}" if name else key, np.asarray(offsets + below))
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A named array of numbers in a bus, with the bit offset of each."""
+
+    name: str
+    scalar: Scalar
+    offsets: NDArray[np.int64]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.offsets.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.scalar.dtype

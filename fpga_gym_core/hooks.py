@@ -1,0 +1,69 @@
+"""The hooks. A plugin is a module in the `fpga_gym` entry-point group that implements some.
+
+Every plugin is imported along with `fpga_gym`, so its heavy imports belong inside functions.
+"""
+
+import argparse
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+import pluggy
+
+from fpga_gym_core.device import Device
+from fpga_gym_core.env import EnvCore, Variant
+
+PROJECT = "fpga_gym"
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+class Library(ABC):
+    """Presents a batch as an RL library's own kind of vector env."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def make_vec(self, env_id: str, num_envs: int, /, **keywords: Any) -> Any:
+        """Takes the library's own keywords, and passes the others to `Batch`."""
+
+    def announce(self, variants: Sequence[Variant]) -> None:  # noqa: B027
+        """Learns of newly found envs, for a library with a registry of its own."""
+
+
+class Command(ABC):
+    """A subcommand of `fpga-gym`. The first line of its docstring is its help."""
+
+    name: ClassVar[str]
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:  # noqa: B027
+        """Declares the command's arguments."""
+
+    @abstractmethod
+    def run(self, arguments: argparse.Namespace) -> int:
+        """Does the work and returns the exit status. An `Error` is shown without a traceback."""
+
+
+@hookspec
+def fpga_gym_envs() -> Iterable[type[EnvCore]]:
+    """The envs that this plugin adds."""
+    return ()
+
+
+@hookspec
+def fpga_gym_devices() -> Iterable[Device]:
+    """The devices that this plugin adds."""
+    return ()
+
+
+@hookspec
+def fpga_gym_libraries() -> Iterable[Library]:
+    """The libraries that this plugin adds."""
+    return ()
+
+
+@hookspec
+def fpga_gym_commands() -> Iterable[Command]:
+    """The commands that this plugin adds."""
+    return ()

@@ -1,0 +1,1 @@
+"""The Verilog of fpga-gym: the template, the library and the built-in env cores."""

@@ -1,0 +1,52 @@
+// What a lane is made of. A lane is one copy of an env, with its own random stream and clock.
+//
+// The ENV_ macros come from the env's Python description. They give its widths, with one unused
+// bit standing in for a bus that it lacks, and name its three modules.
+package lane_pkg;
+  import random_pkg::*;
+
+  /* verilator lint_off UNUSEDPARAM */
+  localparam int STATE_BITS = `ENV_STATE_BITS;
+  localparam int OPTION_BITS = `ENV_OPTION_BITS;
+  localparam int ACTION_BITS = `ENV_ACTION_BITS;
+  localparam int OBS_BITS = `ENV_OBS_BITS;
+  localparam int INFO_BITS = `ENV_INFO_BITS;
+  localparam int RESET_RANDOM_BITS = `ENV_RESET_RANDOM_BITS;
+  localparam int TICK_RANDOM_BITS = `ENV_TICK_RANDOM_BITS;
+  localparam int PLAYERS = `ENV_PLAYERS;
+  localparam int REWARD_BITS = `ENV_REWARD_BITS;
+  localparam int REWARD_FRAC = `ENV_REWARD_FRAC;
+  localparam int REWARD_SUM_BITS = `ENV_REWARD_SUM_BITS;  // holds the longest frame skip's sum
+  /* verilator lint_on UNUSEDPARAM */
+
+  typedef enum logic [2:0] {
+    OP_HOLD = 0,
+    OP_STEP = 1,  // a lane that has already ended is reset instead
+    OP_RESET = 2,
+    OP_STEP_THEN_RESET = 3,  // if that step ended the episode
+    OP_SEED = 4
+  } op_t;
+
+  // Everything a lane remembers between commands.
+  typedef struct packed {
+    logic [STATE_BITS-1:0] state;
+    logic ended;  // the episode is over, or none has begun
+    logic [30:0] elapsed;  // ticks in this episode; saturates
+    rng_t rng;
+  } lane_t;
+
+  // The same for every lane of a command.
+  typedef struct packed {
+    logic [OPTION_BITS-1:0] options;
+    logic [31:0] frame_skip;  // ticks per step, at least 1
+    logic [31:0] time_limit;  // in ticks; 0 for none
+  } settings_t;
+
+  // What the ticks of one step add up to. It starts each step at zero.
+  typedef struct packed {
+    logic truncated;
+    logic terminated;
+    logic [PLAYERS-1:0][REWARD_SUM_BITS-1:0] reward;
+  } tally_t;
+
+endpackage

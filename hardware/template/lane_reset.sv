@@ -1,0 +1,31 @@
+// Starts a new episode, whether or not the last one ended.
+module lane_reset
+  import lane_pkg::*;
+  import random_pkg::*;
+(
+    input  logic      enable,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  settings_t settings,
+    /* verilator lint_on UNUSEDSIGNAL */
+    input  lane_t     lane,
+    output lane_t     lane_next
+);
+
+  // The env connects by name to those of these that it declares.
+  /* verilator lint_off UNUSEDSIGNAL */
+  wire [STATE_BITS-1:0] state = lane.state;
+  wire [OPTION_BITS-1:0] options = settings.options;
+  wire [(RESET_RANDOM_BITS > 0 ? RESET_RANDOM_BITS : 1)-1:0] random;
+  wire [STATE_BITS-1:0] next;
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  rng_t  rng;
+  lane_t fresh;
+
+  random_bits #(.BITS(RESET_RANDOM_BITS)) draw (.rng(lane.rng), .random, .next(rng));
+  `ENV_RESET env (.*);
+
+  assign fresh = '{state: next, ended: 1'b0, elapsed: '0, rng: rng};
+  assign lane_next = enable ? fresh : lane;
+
+endmodule
