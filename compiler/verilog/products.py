@@ -44,7 +44,8 @@ def product(a: Signal, b: Signal, width: int, *, signed: bool, ports: tuple[int,
         return constant(0, width)
     if a.value is not None:
         a, b = b, a
-    added, subtracted = [], []
+    added: list[Signal] = []
+    subtracted: list[Signal] = []
     for tile in _tiles(_factor(a, signed), _factor(b, signed), width, ports):
         x, y = _operand(a, tile.a), _operand(b, tile.b)
         shift = tile.a.low + tile.b.low

@@ -54,15 +54,14 @@ def _earliest(
     reads: Mapping[Node, Collection[Node]], waits: Mapping[Node, int], timing: Timing
 ) -> dict[Node, int]:
     stages: dict[Node, int] = {}
-    finishes: dict[Node, tuple[int, float]] = {}
+    finishes: dict[Node, tuple[int, int]] = {}
     for node, sources in reads.items():
-        stage, time = max((finishes[source] for source in sources), default=(0, 0.0))
+        stage, time = max((finishes[source] for source in sources), default=(0, 0))
         delay = timing.delay(node)
-        # A DSP block starts its stage, so that the registers before it can move inside it.
-        if time + delay > timing.budget or (node.op is Op.SMUL and time):
-            stage, time = stage + 1, 0.0
+        if time + delay > timing.budget:
+            stage, time = stage + 1, 0
         stages[node] = stage
-        finishes[node] = (stage + waits[node], 0.0) if waits[node] else (stage, time + delay)
+        finishes[node] = (stage + waits[node], 0) if waits[node] else (stage, time + delay)
     return stages
 
 
