@@ -9,6 +9,8 @@ from fpga_gym_compiler.netlist import Node, Op, Signal, concat, constant, mask, 
 
 # A DSP block is worth this many bits of adder. An XC7A200T has 182 LUTs for each of its blocks.
 _DSP_COST = 100
+# What a row costs beyond its own bits, as its carry runs on through the rest of the sum.
+_ROW_COST = 8
 
 
 class _Factor(NamedTuple):
@@ -18,6 +20,11 @@ class _Factor(NamedTuple):
     width: int
     signed: bool
     value: int | None
+    operand: int  # which of the two
+
+    @property
+    def digits(self) -> int:
+        return self.width if self.value is None else len(_signed_digits(self.value))
 
     @property
     def port_width(self) -> int:
@@ -26,12 +33,14 @@ class _Factor(NamedTuple):
     def split(self, at: int) -> tuple["_Factor", "_Factor"]:
         below, above = (None, None) if self.value is None else divmod(self.value, 1 << at)[::-1]
         return (
-            _Factor(self.low, at, False, below),
-            _Factor(self.low + at, self.width - at, self.signed, above),
+            self._replace(width=at, signed=False, value=below),
+            self._replace(low=self.low + at, width=self.width - at, value=above),
         )
 
 
 class _Tile(NamedTuple):
+    """`a * b`, in a DSP block or else as a row of `a` for each digit of `b`."""
+
     a: _Factor
     b: _Factor
     in_dsp: bool
@@ -42,36 +51,31 @@ def product(a: Signal, b: Signal, width: int, *, signed: bool, ports: tuple[int,
     """The low `width` bits of `a * b`, on DSP blocks whose signed operands are `ports` wide."""
     if a.value == 0 or b.value == 0:
         return constant(0, width)
-    if a.value is not None:
-        a, b = b, a
     added: list[Signal] = []
     subtracted: list[Signal] = []
-    for tile in _tiles(_factor(a, signed), _factor(b, signed), width, ports):
-        x, y = _operand(a, tile.a), _operand(b, tile.b)
+    for tile in _tiles(_factor(a, signed, 0), _factor(b, signed, 1), width, ports):
+        x, y = (_as_signed((a, b)[factor.operand], factor) for factor in (tile.a, tile.b))
         shift = tile.a.low + tile.b.low
         if tile.in_dsp:
             x, y = sorted((x[: width - shift], y[: width - shift]), key=lambda s: -s.width)
             block = Node(Op.SMUL, min(x.width + y.width, width - shift), (x, y))
             added.append(_placed(block.output, shift, width))
-            continue
-        if tile.b.value is None and tile.a.width < tile.b.width:
-            x, y = y, x
-        for position, negative, row in _rows(x, y):
-            (subtracted if negative else added).append(_placed(row, shift + position, width))
+        else:
+            for position, negative, row in _rows(x, y):
+                (subtracted if negative else added).append(_placed(row, shift + position, width))
     return _combine(_total(added, width), _total(subtracted, width), subtract=True)
 
 
-def _factor(operand: Signal, signed: bool) -> _Factor:
+def _factor(operand: Signal, signed: bool, which: int) -> _Factor:
     """An operand without its low zeros, and unsigned if it is never negative."""
     signed = signed and operand[-1].value != 0
     low = _low_zeros(operand)
     bits = operand.trimmed(signed=signed)[low:]
     value = to_signed(bits.value, bits.width) if signed and bits.value else bits.value
-    return _Factor(low, bits.width, signed, value)
+    return _Factor(low, bits.width, signed, value, which)
 
 
-def _operand(whole: Signal, factor: _Factor) -> Signal:
-    """A factor's bits as a signed number."""
+def _as_signed(whole: Signal, factor: _Factor) -> Signal:
     return whole[factor.low : factor.low + factor.width].resized(factor.port_width)
 
 
@@ -79,12 +83,12 @@ def _operand(whole: Signal, factor: _Factor) -> Signal:
 def _tiles(a: _Factor, b: _Factor, width: int, ports: tuple[int, int]) -> tuple[_Tile, ...]:
     """The cheapest cover of a product that straight cuts can make."""
     reach = width - a.low - b.low
-    if reach <= 0 or b.value == 0:
+    if reach <= 0 or 0 in (a.value, b.value):
         return ()
     a, b = (factor.split(reach)[0] if factor.width > reach else factor for factor in (a, b))
-    rows = min(a.width, b.width) if b.value is None else len(_signed_digits(b.value))
-    row_width = max(a.width, b.width) if b.value is None else a.width
-    covers: list[tuple[_Tile, ...]] = [(_Tile(a, b, False, rows * row_width),)]
+    covers: list[tuple[_Tile, ...]] = [
+        (_Tile(x, y, False, y.digits * (x.width + _ROW_COST)),) for x, y in ((a, b), (b, a))
+    ]
     narrow, wide = sorted(min(factor.port_width, reach) for factor in (a, b))
     if wide <= ports[0] and narrow <= ports[1]:
         covers.append((_Tile(a, b, True, _DSP_COST + min(wide + narrow, reach)),))
