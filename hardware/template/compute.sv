@@ -1,0 +1,68 @@
+// UNITS copies of the env's pipelined logic, side by side. A row of lanes enters on each clock
+// and leaves LATENCY + 1 clocks later.
+//
+// A lane's first pass takes it from memory. A later pass, for frame skip, takes it straight from
+// the unit's output, so the sequencer repeats a row exactly LATENCY + 1 clocks after its last pass.
+module compute
+  import build_pkg::*;
+  import card_pkg::*;
+  import lane_pkg::*;
+  import protocol_pkg::*;
+(
+    input logic clock,
+
+    // These hold still for the whole command.
+    /* verilator lint_off UNUSEDSIGNAL */
+    input doorbell_t command,
+    /* verilator lint_on UNUSEDSIGNAL */
+    input settings_t settings,
+
+    input pass_t                              pass,
+    input logic  [UNITS-1:0]                  mask,
+    input logic  [UNITS-1:0][ACTION_BITS-1:0] actions,
+    input logic  [UNITS-1:0][           63:0] seeds,
+    input lane_t [UNITS-1:0]                  lanes,
+
+    output lane_t   [UNITS-1:0] lanes_next,
+    output result_t [UNITS-1:0] results,
+    output logic    [UNITS-1:0] ended,
+    output view_t   [UNITS-1:0] final_views
+);
+
+  function automatic view_t view_of(logic [OBS_BITS-1:0] obs, logic [INFO_BITS-1:0] info);
+    return view_t'({info, (8 * bytes_of(OBS_BITS))'(obs)});
+  endfunction
+
+  for (genvar unit = 0; unit < UNITS; unit++) begin : g_unit
+    op_t op;
+    logic last, terminated, truncated;
+    logic [ACTION_BITS-1:0] action;
+    logic [63:0] seed;
+    lane_t lane_now, lane_next;
+    tally_t tally, tally_next;
+    logic [PLAYERS-1:0][31:0] reward;
+    logic [OBS_BITS-1:0] obs, final_obs;
+    logic [INFO_BITS-1:0] info, final_info;
+
+    always_ff @(posedge clock) begin
+      op <= pass.active[unit] && (mask[unit] || !command.masked) ? op_t'(command.op) : OP_HOLD;
+      last <= pass.last;
+      action <= actions[unit];
+      seed <= seeds[unit];
+      lane_now <= pass.first ? lanes[unit] : lane_next;
+      tally <= pass.first ? '0 : tally_next;
+    end
+
+    compute_single single (.*);
+
+    assign lanes_next[unit] = lane_next;
+    assign ended[unit] = terminated || truncated;
+    assign final_views[unit] = view_of(final_obs, final_info);
+    assign results[unit] = '{
+            flags: '{seq: command.seq, truncated: truncated, terminated: terminated},
+            reward: reward,
+            view: view_of(obs, info)
+        };
+  end
+
+endmodule

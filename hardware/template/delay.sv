@@ -1,0 +1,17 @@
+// `out` is what `in` was CLOCKS clocks ago, or zero if there has been a reset since.
+module delay #(
+    parameter int BITS   = 1,
+    parameter int CLOCKS = 2   // at least 2
+) (
+    input  logic            clock,
+    input  logic            reset,
+    input  logic [BITS-1:0] in,
+    output logic [BITS-1:0] out
+);
+
+  logic [CLOCKS-1:0][BITS-1:0] stages;
+
+  always_ff @(posedge clock) stages <= reset ? '0 : {stages[CLOCKS-2:0], in};
+  assign out = stages[CLOCKS-1];
+
+endmodule
