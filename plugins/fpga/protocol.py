@@ -110,6 +110,10 @@ def tile_count(lanes: int) -> int:
     return -(-lanes // TILE_LANES)
 
 
+def counter_address(name: str) -> int:
+    return Register.COUNTERS + 4 * COUNTERS.index(name)
+
+
 def verilog_package() -> str:
     """The text of `protocol_pkg.sv`."""
     numbers = {

@@ -1,0 +1,78 @@
+"""A card behind a link: what it says of itself, and the way to its lanes."""
+
+from typing import NamedTuple
+
+from fpga_gym_core import DeviceUnavailableError, Request
+from fpga_gym_fpga import protocol
+from fpga_gym_fpga.lanes import CardLanes
+from fpga_gym_fpga.leases import Leases, LocalLeases
+from fpga_gym_fpga.link import NO_ANSWER, Link
+from fpga_gym_fpga.protocol import Register
+from fpga_gym_hardware.sources import fingerprint
+
+
+class Identity(NamedTuple):
+    """A card's constant registers."""
+
+    env: str  # the name of its design
+    fingerprint: bytes
+    lanes: int
+    units: int
+    bus_bits: int
+    latency: int
+    clock_khz: int
+
+
+class Card:
+    """Any number of batches may share one. Without `leases`, they are all in this process."""
+
+    def __init__(self, link: Link, runs_on: str, leases: Leases | None = None) -> None:
+        self.link = link
+        self.runs_on = runs_on
+        self.identity = _identify(link, runs_on)
+        self.leases = leases or LocalLeases(self.identity.lanes)
+
+    def open(self, request: Request) -> CardLanes:
+        """Leases lanes, or raises `DeviceUnavailableError` with the reason."""
+        name = request.design.name
+        if self.identity.env != name:
+            raise DeviceUnavailableError(f"{self.runs_on} holds {self.identity.env}, not {name}")
+        if self.identity.fingerprint != fingerprint(request.design):
+            raise DeviceUnavailableError(
+                f"{self.runs_on} holds a {name} built from other sources. Build it again."
+            )
+        return CardLanes(self, request)
+
+    def counters(self) -> dict[str, int]:
+        """Each counter since the card's reset, modulo 2**32."""
+        return {
+            name: self.link.read_register(protocol.counter_address(name))
+            for name in protocol.COUNTERS
+        }
+
+
+def _identify(link: Link, runs_on: str) -> Identity:
+    def text(register: Register) -> bytes:
+        words = (link.read_register(register + i) for i in range(0, protocol.TEXT_BYTES, 4))
+        return b"".join(word.to_bytes(4, "little") for word in words)
+
+    magic = link.read_register(Register.MAGIC)
+    if magic == NO_ANSWER:
+        raise DeviceUnavailableError(f"{runs_on} does not answer")
+    if magic != protocol.MAGIC:
+        raise DeviceUnavailableError(f"{runs_on} holds no fpga-gym design (it reads {magic:#010x})")
+    version = link.read_register(Register.VERSION)
+    if version != protocol.VERSION:
+        raise DeviceUnavailableError(
+            f"{runs_on} speaks protocol {version} and this driver speaks {protocol.VERSION}. "
+            f"Build the card's design again."
+        )
+    return Identity(
+        env=text(Register.ENV).rstrip(b"\0").decode(errors="replace"),
+        fingerprint=text(Register.FINGERPRINT),
+        lanes=link.read_register(Register.LANES),
+        units=link.read_register(Register.UNITS),
+        bus_bits=link.read_register(Register.BUS_BITS),
+        latency=link.read_register(Register.LATENCY),
+        clock_khz=link.read_register(Register.CLOCK_KHZ),
+    )

@@ -1,0 +1,143 @@
+"""The host driver: a group of lanes on a card."""
+
+from __future__ import annotations
+
+import mmap
+import weakref
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpga_gym_core import CallOrderError, DeviceError, Lanes, Op, Request, Results
+from fpga_gym_core.device import Mask
+from fpga_gym_core.records import Records
+from fpga_gym_fpga.link import Bytes
+from fpga_gym_fpga.protocol import FLAGS, OP_SEED, TILE_LANES, Region
+from fpga_gym_fpga.slot import Slot
+from fpga_gym_fpga.wire import Table, Wire, padded
+
+if TYPE_CHECKING:
+    from fpga_gym_fpga.card import Card
+
+_TERMINATED, _TRUNCATED = FLAGS.pack(terminated=1), FLAGS.pack(truncated=1)
+
+
+class CardLanes(Lanes):
+    """Leased tiles and their slot. `run` is `submit` and then `wait`.
+
+    Between those two the card computes, and other groups can use the link. A group is for one
+    thread at a time.
+    """
+
+    def __init__(self, card: Card, request: Request) -> None:
+        self.card = card
+        self.runs_on = card.runs_on
+        self._request = request
+        self._wire = Wire(request.design)
+        self._tiles = card.leases.take(request.num_lanes)
+        self._give_back = weakref.finalize(self, card.leases.give_back, self._tiles)
+        try:
+            self._slot = Slot(card.link, self._tiles.start, card.runs_on)
+        except BaseException:
+            self.close()
+            raise
+        self._settings: bytes | None = None  # as the card has them
+        self._submitted: Op | None = None
+        # Whole pages, which a DMA engine can fill in place. Untouched ones cost nothing.
+        size = len(self._tiles) * TILE_LANES * max(self._wire.strides.values())
+        self._buffer = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)
+
+    def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
+        self._begin()
+        self._write(Region.SEEDS, seeds.view(np.uint8))
+        self._ring(OP_SEED, self._settings or b"", mask)
+        self._slot.wait()
+
+    def run(
+        self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None
+    ) -> Results:
+        self.submit(op, settings, actions, mask)
+        return self.wait()
+
+    def submit(
+        self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None
+    ) -> None:
+        """Queues what `run` would do, and returns without waiting for it."""
+        self._begin()
+        if actions is not None:
+            self._write(Region.ACTIONS, self._wire.actions(actions))
+        self._ring(op, settings, mask)
+        self._submitted = op
+
+    def done(self) -> bool:
+        """Whether the submitted command has left the card's queue."""
+        return self._slot.done()
+
+    def wait(self) -> Results:
+        """The results of the submitted command. After an error it may be called again."""
+        if self._submitted is None:
+            raise CallOrderError("wait() needs a command from submit()")
+        self._slot.wait()
+        wire, request = self._wire, self._request
+        data = self._read(Region.RESULTS, len(self._tiles) * TILE_LANES)
+        records = wire.results(data, request.num_lanes)
+        flags = wire.flags(records)
+        if (flags >> FLAGS.shifts["seq"] != self._slot.seq).any():
+            raise DeviceError(f"{self.runs_on} sent results that are not this command's")
+        terminated, truncated = flags & _TERMINATED != 0, flags & _TRUNCATED != 0
+        columns = wire.columns(records)
+        reward = wire.reward(records).astype(request.reward_dtype, copy=False)
+        final_lanes = final_columns = None
+        if self._submitted == Op.STEP_THEN_RESET:
+            final_lanes = np.flatnonzero(terminated | truncated)
+            count = len(final_lanes)
+            final_columns = wire.columns(Table([self._read(Region.FINALS, count)], count))
+            if count:
+                self._slot.wait()  # finals carry no number, so confirm that the card was not reset
+        self._submitted = None
+        return Results(columns, reward, terminated, truncated, final_lanes, final_columns)
+
+    def read(self) -> Records:
+        self._begin()
+        data = self._read(Region.LANES, self._request.num_lanes)
+        self._slot.wait()
+        return data.view("<u4")[:, : self._request.design.lane_words].copy()
+
+    def write(self, records: Records) -> None:
+        self._begin()
+        self._write(Region.LANES, padded(records.view(np.uint8), self._wire.strides[Region.LANES]))
+        self._slot.wait()
+
+    def close(self) -> None:
+        # A command may still be pending. The next lease of these lanes waits for it.
+        self._give_back()
+        self._submitted = None
+
+    def _begin(self) -> None:
+        if not self._give_back.alive:
+            raise CallOrderError(f"these lanes of {self.runs_on} are closed")
+        self._submitted = None
+        self._slot.settle()
+
+    def _ring(self, op: int, settings: bytes, mask: Mask | None) -> None:
+        if settings != self._settings:
+            self._settings = None  # unknown, should the write fail halfway
+            self._write(
+                Region.DESCRIPTORS, self._wire.descriptor(self._request.num_lanes, settings)
+            )
+            self._settings = settings
+        if mask is not None:
+            self._write(Region.MASK, mask.astype(np.uint8))
+        self._slot.ring(op, masked=mask is not None)
+
+    def _write(self, region: Region, data: Bytes) -> None:
+        self.card.link.write_block(self._wire.address(region, self._tiles.start), data.reshape(-1))
+
+    def _read(self, region: Region, count: int) -> Bytes:
+        """The group's first `count` records, in a buffer that the next read overwrites."""
+        stride = self._wire.strides[region]
+        data = self._buffer[: count * stride]
+        if count:
+            self.card.link.read_block(self._wire.address(region, self._tiles.start), data)
+        return data.reshape(count, stride)

@@ -1,0 +1,27 @@
+"""The four calls through which the driver reaches a card."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+
+NO_ANSWER = 0xFFFF_FFFF
+"""What a register reads as when nothing answers, as on PCIe."""
+
+
+class Link(Protocol):
+    """A way to a card. Any thread may call it, and it may repeat any call after a fault.
+
+    Blocks are contiguous and never empty. A block call returns once all of it has moved, or raises
+    `DeviceError`. A register write is posted: nothing says whether it arrived.
+    """
+
+    def read_register(self, address: int) -> int: ...
+
+    def write_register(self, address: int, value: int) -> None: ...
+
+    def read_block(self, address: int, out: Bytes) -> None: ...
+
+    def write_block(self, address: int, data: Bytes) -> None: ...
