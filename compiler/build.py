@@ -84,7 +84,16 @@ def multiply(a: Signal, b: Signal) -> Signal:
 def divide(a: Signal, b: Signal) -> Signal:
     """The unsigned quotient, as wide as `a`; 0 if `b` is 0."""
     x, y = a.trimmed(signed=False), b.trimmed(signed=False)
+    if y.value:
+        return _divide_by_constant(x, y.value).resized(a.width)
     return _make(Op.DIV, x.width, x, y).resized(a.width)
+
+
+def _divide_by_constant(a: Signal, divisor: int) -> Signal:
+    """Multiplies by a reciprocal that is rounded up by too little to change any quotient."""
+    shift = a.width + (divisor - 1).bit_length()
+    reciprocal, width = -(-(1 << shift) // divisor), shift + a.width
+    return multiply(a.resized(width), constant(reciprocal, width))[shift:]
 
 
 def long_division(a: Signal, b: Signal) -> Signal:

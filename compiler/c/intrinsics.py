@@ -1,0 +1,22 @@
+"""Library modules that a CPU has better instructions for. Each is tested equal to its Verilog.
+
+A lowering takes the module's inputs in alphabetical order, and its parameters, local ones
+too, by name.
+"""
+
+from collections.abc import Callable
+
+from fpga_gym_compiler.c.gather import Fill, Gatherer
+from fpga_gym_compiler.netlist import Signal
+from fpga_gym_core import DesignError
+
+
+def _to_float(gather: Gatherer, value: Signal, *, BITS: int, FRAC: int, **_: int) -> Signal:
+    if not (2 <= BITS <= 53 and 0 <= FRAC <= 64):
+        raise DesignError(f"to_float takes 2 to 53 BITS and 0 to 64 FRAC, not {BITS} and {FRAC}")
+    parts = gather.split(value.trimmed(signed=True), Fill.SIGN)
+    op = "to_float" if len(parts) == 1 else "wide_to_float"
+    return gather.signal(gather.words.make(op, *parts, of=(FRAC,)), 32)
+
+
+INTRINSICS: dict[str, Callable[..., Signal]] = {"to_float": _to_float}

@@ -1,0 +1,199 @@
+/* The operations that generated code calls, on vectors of 32-bit words with one lane in each.
+ *
+ * The first part has what differs between instruction sets; the compiler's flags choose one.
+ * Compile with -fwrapv. A mask is a word of all ones or all zeros. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#define LANES 16
+#elif defined(__AVX2__)
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+#if LANES > 4
+#include <immintrin.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define VECTOR(type, count) type __attribute__((vector_size(sizeof(type) * (count))))
+
+typedef VECTOR(int32_t, LANES) vec;
+typedef VECTOR(uint32_t, LANES) uvec;
+typedef VECTOR(float, LANES) fvec;
+/* Twice a register's size, so they stay inside functions. */
+typedef VECTOR(int64_t, LANES) lvec;
+typedef VECTOR(uint64_t, LANES) ulvec;
+typedef VECTOR(double, LANES) dvec;
+
+#define CONVERT(value, type) __builtin_convertvector(value, type)
+#define EACH_LANE(i) for (int i = 0; i < LANES; i++)
+
+INLINE vec vec_splat(int32_t value) { return (vec){0} + value; }
+
+#if LANES == 16
+
+#define X86(name) _mm512_##name
+typedef __m512i reg;
+
+INLINE unsigned vec_sign_bits(vec a) { return _mm512_movepi32_mask((reg)a); }
+INLINE vec vec_select(vec mask, vec a, vec b) { return (mask & a) | (~mask & b); }
+INLINE reg odd_words(vec a) { return _mm512_shuffle_epi32((reg)a, _MM_PERM_DDBB); }
+INLINE vec alternate(reg even, reg odd) { return (vec)_mm512_mask_blend_epi32(0xaaaa, even, odd); }
+
+INLINE vec vec_lookup(vec index, const int32_t *table, int size)
+{
+    if (size > 16)
+        return (vec)_mm512_i32gather_epi32((reg)index, table, 4);
+    vec entries = {0};
+    memcpy(&entries, table, sizeof *table * size);
+    return (vec)_mm512_permutexvar_epi32((reg)index, (reg)entries);
+}
+
+#elif LANES == 8
+
+#define X86(name) _mm256_##name
+typedef __m256i reg;
+
+INLINE unsigned vec_sign_bits(vec a) { return _mm256_movemask_ps((__m256)a); }
+INLINE reg odd_words(vec a) { return _mm256_shuffle_epi32((reg)a, 0xf5); }
+INLINE vec alternate(reg even, reg odd) { return (vec)_mm256_blend_epi32(even, odd, 0xaa); }
+
+INLINE vec vec_select(vec mask, vec a, vec b)
+{
+    return (vec)_mm256_blendv_ps((__m256)b, (__m256)a, (__m256)mask);
+}
+
+INLINE vec vec_lookup(vec index, const int32_t *table, int size)
+{
+    if (size > 8)
+        return (vec)_mm256_i32gather_epi32(table, (reg)index, 4);
+    vec entries = {0};
+    memcpy(&entries, table, sizeof *table * size);
+    return (vec)_mm256_permutevar8x32_epi32((reg)entries, (reg)index);
+}
+
+#endif
+
+#if LANES > 4
+
+INLINE vec vec_min(vec a, vec b) { return (vec)X86(min_epi32)((reg)a, (reg)b); }
+INLINE vec vec_max(vec a, vec b) { return (vec)X86(max_epi32)((reg)a, (reg)b); }
+INLINE vec vec_shl_by(vec a, vec places) { return (vec)X86(sllv_epi32)((reg)a, (reg)places); }
+INLINE vec vec_shr_by(vec a, vec places) { return (vec)X86(srlv_epi32)((reg)a, (reg)places); }
+
+/* x86 makes 64-bit products of the even words only, so it takes two and merges their slices. */
+INLINE vec slice_products(reg even, reg odd, int start)
+{
+    return alternate(X86(srli_epi64)(even, start), X86(slli_epi64)(odd, 32 - start));
+}
+
+INLINE vec vec_mul_signed(vec a, vec b, int start)
+{
+    reg odd = X86(mul_epi32)(odd_words(a), odd_words(b));
+    return slice_products(X86(mul_epi32)((reg)a, (reg)b), odd, start);
+}
+
+INLINE vec vec_mul_unsigned(vec a, vec b, int start)
+{
+    reg odd = X86(mul_epu32)(odd_words(a), odd_words(b));
+    return slice_products(X86(mul_epu32)((reg)a, (reg)b), odd, start);
+}
+
+/* These four interleave words, or pairs of them, within each group of four lanes. */
+INLINE vec vec_zip_low(vec a, vec b) { return (vec)X86(unpacklo_epi32)((reg)a, (reg)b); }
+INLINE vec vec_zip_high(vec a, vec b) { return (vec)X86(unpackhi_epi32)((reg)a, (reg)b); }
+INLINE vec vec_zip_low_pairs(vec a, vec b) { return (vec)X86(unpacklo_epi64)((reg)a, (reg)b); }
+INLINE vec vec_zip_high_pairs(vec a, vec b) { return (vec)X86(unpackhi_epi64)((reg)a, (reg)b); }
+
+#else
+
+INLINE vec vec_select(vec mask, vec a, vec b) { return (mask & a) | (~mask & b); }
+INLINE vec vec_min(vec a, vec b) { return vec_select(a < b, a, b); }
+INLINE vec vec_max(vec a, vec b) { return vec_select(a < b, b, a); }
+INLINE vec vec_zip_low(vec a, vec b) { return (vec){a[0], b[0], a[1], b[1]}; }
+INLINE vec vec_zip_high(vec a, vec b) { return (vec){a[2], b[2], a[3], b[3]}; }
+INLINE vec vec_zip_low_pairs(vec a, vec b) { return (vec){a[0], a[1], b[0], b[1]}; }
+INLINE vec vec_zip_high_pairs(vec a, vec b) { return (vec){a[2], a[3], b[2], b[3]}; }
+
+INLINE unsigned vec_sign_bits(vec a)
+{
+    vec bits = (a < 0) & (vec){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
+/* SSE2 has no instruction for these. Inlined, their scalar code takes very long to compile. */
+#ifdef __x86_64__
+#define EMULATED static __attribute__((noinline, unused))
+#else
+#define EMULATED INLINE
+#endif
+
+EMULATED vec vec_shl_by(vec a, vec places)
+{
+    return (vec)((uvec)a << (uvec)(places & 31)) & ((uvec)places < 32);
+}
+
+EMULATED vec vec_shr_by(vec a, vec places)
+{
+    return (vec)((uvec)a >> (uvec)(places & 31)) & ((uvec)places < 32);
+}
+
+EMULATED vec vec_mul_signed(vec a, vec b, int start)
+{
+    vec result;
+    EACH_LANE(i) result[i] = (int32_t)((int64_t)a[i] * b[i] >> start);
+    return result;
+}
+
+EMULATED vec vec_mul_unsigned(vec a, vec b, int start)
+{
+    vec result;
+    EACH_LANE(i) result[i] = (int32_t)((uint64_t)(uint32_t)a[i] * (uint32_t)b[i] >> start);
+    return result;
+}
+
+INLINE vec vec_lookup(vec index, const int32_t *table, int size)
+{
+    (void)size;
+    return (vec){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
+#endif
+
+INLINE vec vec_load(const vec *from) { return *from; }
+INLINE vec vec_add(vec a, vec b) { return a + b; }
+INLINE vec vec_sub(vec a, vec b) { return a - b; }
+INLINE vec vec_mul(vec a, vec b) { return a * b; }
+INLINE vec vec_not(vec a) { return ~a; }
+INLINE vec vec_and(vec a, vec b) { return a & b; }
+INLINE vec vec_or(vec a, vec b) { return a | b; }
+INLINE vec vec_xor(vec a, vec b) { return a ^ b; }
+INLINE vec vec_shl(vec a, int places) { return (vec)((uvec)a << places); }
+INLINE vec vec_shr(vec a, int places) { return (vec)((uvec)a >> places); }
+INLINE vec vec_sra(vec a, int places) { return a >> places; }
+INLINE vec vec_equal(vec a, vec b) { return a == b; }
+INLINE vec vec_less(vec a, vec b) { return a < b; }
+
+/* Unsigned, and 0 where b is. A double is too precise to round up to the next whole number. */
+INLINE vec vec_divide(vec a, vec b)
+{
+    vec is_zero = b == 0;
+    dvec quotient = CONVERT((uvec)a, dvec) / CONVERT((uvec)(b | is_zero), dvec);
+    return (vec)CONVERT(quotient, uvec) & ~is_zero;
+}
+
+INLINE float power_of_half(int exponent) { return __builtin_ldexpf(1.0f, -exponent); }
+
+INLINE vec vec_to_float(vec a, int frac) { return (vec)(CONVERT(a, fvec) * power_of_half(frac)); }
+
+/* Up to 53 bits, which a double holds exactly, so that the result is rounded only once. */
+INLINE vec vec_wide_to_float(vec low, vec high, int frac)
+{
+    dvec exact = CONVERT(high, dvec) * 0x1p32 + CONVERT((uvec)low, dvec);
+    return (vec)(CONVERT(exact, fvec) * power_of_half(frac));
+}

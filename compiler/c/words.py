@@ -1,0 +1,193 @@
+"""Operations on 32-bit words, simplified and shared as they are built.
+
+Each word knows bounds on its signed value. They prove most masks and sign extensions needless,
+and a word whose bounds meet is a constant.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from fpga_gym_compiler.netlist import mask, to_signed
+
+MIN, MAX = -(2**31), 2**31 - 1
+
+Immediate = int | str | tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Word:
+    """The result of the function `op` of vector.h, on words and then on immediates."""
+
+    op: str
+    args: tuple[Word, ...]
+    immediates: tuple[Immediate, ...]
+    low: int
+    high: int
+
+    @property
+    def value(self) -> int | None:
+        return self.low if self.low == self.high else None
+
+    @property
+    def is_mask(self) -> bool:
+        """All ones or all zeros: the form of every condition."""
+        return self.fits(1, signed=True)
+
+    def fits(self, width: int, *, signed: bool) -> bool:
+        """Whether the word is already its own low `width` bits, extended."""
+        if width >= 32:
+            return True
+        if signed:
+            return -(1 << width - 1) <= self.low and self.high < 1 << width - 1
+        return self.low >= 0 and self.high < 1 << width
+
+
+class Words:
+    """Makes words. Asking twice for the same one returns the same object."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Word] = {}
+
+    def make(
+        self, op: str, *args: Word, of: tuple[Immediate, ...] = (), low: int = MIN, high: int = MAX
+    ) -> Word:
+        """A word whose exact result lies from `low` to `high`, before it wraps to 32 bits."""
+        if low == high:
+            op, args, low = "splat", (), to_signed(low, 32)
+            of, high = (low,), low
+        elif low < MIN or high > MAX:
+            low, high = MIN, MAX
+        return self._known.setdefault((op, args, of), Word(op, args, of, low, high))
+
+    def constant(self, value: int) -> Word:
+        return self.make("splat", low=value, high=value)
+
+    def add(self, a: Word, b: Word) -> Word:
+        if a.value == 0 or b.value == 0:
+            return b if a.value == 0 else a
+        return self.make("add", a, b, low=a.low + b.low, high=a.high + b.high)
+
+    def sub(self, a: Word, b: Word) -> Word:
+        if b.value == 0:
+            return a
+        return self.make("sub", a, b, low=a.low - b.high, high=a.high - b.low)
+
+    def product(self, a: Word, b: Word, start: int, *, signed: bool) -> Word:
+        """32 bits from `start` up of the full product."""
+        if signed or min(a.low, b.low) >= 0:
+            corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
+            op, low, high = "mul_signed", min(corners), max(corners)
+        else:
+            op, low, high = "mul_unsigned", 0, mask(32) ** 2
+        if start == 0 or (low >= MIN and high <= MAX):
+            return self.sra(self.make("mul", a, b, low=low, high=high), start)
+        if start > 32:
+            shift = self.sra if op == "mul_signed" else self.shr
+            return shift(self.product(a, b, 32, signed=signed), start - 32)
+        return self.make(op, a, b, of=(start,), low=low >> start, high=high >> start)
+
+    def invert(self, a: Word) -> Word:
+        return a.args[0] if a.op == "not" else self.make("not", a, low=~a.high, high=~a.low)
+
+    def and_(self, a: Word, b: Word) -> Word:
+        if a.value is not None and b.value is not None:
+            return self.constant(a.value & b.value)
+        a, b = (b, a) if a.value is not None else (a, b)
+        if a is b or b.value == -1 or (a.low >= 0 and _covers(b.value, a.high)):
+            return a
+        if a.low >= 0 or b.low >= 0:
+            return self.make("and", a, b, low=0, high=min(x.high for x in (a, b) if x.low >= 0))
+        return self._within_hull("and", a, b)
+
+    def or_(self, a: Word, b: Word) -> Word:
+        if a.value is not None and b.value is not None:
+            return self.constant(a.value | b.value)
+        a, b = (b, a) if a.value is not None else (a, b)
+        if a is b or b.value == 0:
+            return a
+        return b if b.value == -1 else self._within_hull("or", a, b)
+
+    def xor(self, a: Word, b: Word) -> Word:
+        if a.value is not None and b.value is not None:
+            return self.constant(a.value ^ b.value)
+        a, b = (b, a) if a.value is not None else (a, b)
+        if b.value == 0:
+            return a
+        return self.invert(a) if b.value == -1 else self._within_hull("xor", a, b)
+
+    def _within_hull(self, op: str, a: Word, b: Word) -> Word:
+        """No bitwise operation needs more bits than its wider operand."""
+        high = mask(max(a.high, b.high, ~a.low, ~b.low, 0).bit_length())
+        return self.make(op, a, b, low=0 if min(a.low, b.low) >= 0 else ~high, high=high)
+
+    def shl(self, a: Word, places: int) -> Word:
+        if places == 0 or places >= 32:
+            return self.constant(0) if places else a
+        return self.make("shl", a, of=(places,), low=a.low << places, high=a.high << places)
+
+    def sra(self, a: Word, places: int) -> Word:
+        if places == 0 or a.is_mask:
+            return a
+        places = min(places, 31)
+        return self.make("sra", a, of=(places,), low=a.low >> places, high=a.high >> places)
+
+    def shr(self, a: Word, places: int) -> Word:
+        if places == 0 or a.low >= 0:
+            return self.sra(a, places)
+        if a.value is not None:
+            return self.constant((a.value & mask(32)) >> places)
+        return self.make("shr", a, of=(places,), low=0, high=mask(32) >> places)
+
+    def shl_by(self, a: Word, places: Word) -> Word:
+        """0 if `places`, read as unsigned, is 32 or more. So too for `shr_by`."""
+        if places.value is not None or a.value == 0:
+            return self.shl(a, places.low & mask(32))
+        if a.low < 0 or places.low < 0:
+            return self.make("shl_by", a, places)
+        return self.make("shl_by", a, places, low=0, high=a.high << min(places.high, 31))
+
+    def shr_by(self, a: Word, places: Word) -> Word:
+        if places.value is not None:
+            return self.shr(a, places.value & mask(32))
+        if a.low < 0:
+            return self.make("shr_by", a, places)
+        return self.make("shr_by", a, places, low=0, high=a.high >> max(places.low, 0))
+
+    def equal(self, a: Word, b: Word) -> Word:
+        if a is b or a.high < b.low or b.high < a.low:
+            return self.constant(-(a is b))
+        return self.make("equal", a, b, low=-1, high=0)
+
+    def less(self, a: Word, b: Word, *, signed: bool) -> Word:
+        if not signed and min(a.low, b.low) < 0:
+            a, b = self.xor(a, self.constant(MIN)), self.xor(b, self.constant(MIN))
+        if a.high < b.low or a.low >= b.high:
+            return self.constant(-(a.high < b.low))
+        return self.make("less", a, b, low=-1, high=0)
+
+    def select(self, condition: Word, if_true: Word, if_false: Word) -> Word:
+        if condition.value is not None or if_true is if_false:
+            return if_true if condition.value else if_false
+        if condition.op == "not":
+            return self.select(condition.args[0], if_false, if_true)
+        if if_false.value == 0:
+            return self.and_(condition, if_true)
+        if if_true.value == 0:
+            return self.and_(self.invert(condition), if_false)
+        if if_true.value == -1:
+            return self.or_(condition, if_false)
+        lows, highs = (if_true.low, if_false.low), (if_true.high, if_false.high)
+        if condition.op == "less" and condition.args == (if_true, if_false):
+            return self.make("min", if_true, if_false, low=min(lows), high=min(highs))
+        if condition.op == "less" and condition.args == (if_false, if_true):
+            return self.make("max", if_true, if_false, low=max(lows), high=max(highs))
+        return self.make("select", condition, if_true, if_false, low=min(lows), high=max(highs))
+
+    def lookup(self, index: Word, table: tuple[int, ...]) -> Word:
+        return self.make("lookup", index, of=(table, len(table)), low=min(table), high=max(table))
+
+
+def _covers(bits: int | None, high: int) -> bool:
+    """Whether `bits` has a one wherever a number from 0 to `high` can."""
+    return bits is not None and ~bits & mask(high.bit_length()) == 0
