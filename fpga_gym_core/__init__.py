@@ -4,6 +4,7 @@ This is what authors of envs, devices and libraries import. Users import `fpga_g
 """
 
 from fpga_gym_core import checks
+from fpga_gym_core.batch import Batch, BatchOwner
 from fpga_gym_core.design import INTERFACE_VERSION, Design
 from fpga_gym_core.device import Device, Lanes, Op, Request, Results, Status
 from fpga_gym_core.env import EnvCore, Variant
@@ -22,9 +23,12 @@ from fpga_gym_core.errors import (
 )
 from fpga_gym_core.fields import Bool, Fixed, Float32, Float64, Int, Struct, UInt
 from fpga_gym_core.hooks import Command, Library, hookimpl
+from fpga_gym_core.snapshot import Snapshot
 
 __all__ = [
     "INTERFACE_VERSION",
+    "Batch",
+    "BatchOwner",
     "Bool",
     "CallOrderError",
     "Command",
@@ -49,6 +53,7 @@ __all__ = [
     "PluginWarning",
     "Request",
     "Results",
+    "Snapshot",
     "Status",
     "Struct",
     "UInt",

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from fpga_gym_core.errors import DesignError
 from fpga_gym_core.fields import Bool, Field, Fixed, Int, Layout, Struct, UInt
@@ -13,6 +16,7 @@ from fpga_gym_core.records import word_count
 INTERFACE_VERSION = 1
 """Of the authors' interface: the classes here, the Verilog ports, the library and the hooks."""
 
+MAX_COLUMNS = 32
 MAX_FRAME_SKIP = 1024
 MAX_EPISODE_STEPS = 2**31 - 1
 
@@ -48,6 +52,8 @@ class Design:
             raise DesignError(f"{self.name}: reward must be an Int or Fixed of at most 43 bits")
         if len(self.action.fields()) != 1 or self.action_field.scalar.bits > 32:
             raise DesignError(f"{self.name}: action must be numbers of one kind, of up to 32 bits")
+        if not 1 <= len(self.columns) <= MAX_COLUMNS:
+            raise DesignError(f"{self.name}: obs and info must have 1 to {MAX_COLUMNS} fields")
         for edge in (self.action_field, *self.columns):
             if isinstance(edge.scalar, Fixed):
                 raise DesignError(
@@ -74,6 +80,11 @@ class Design:
     @cached_property
     def action_field(self) -> Field:
         return self.action.fields("action")[0]
+
+    @property
+    def action_dtype(self) -> np.dtype[Any]:
+        """Of the actions that a device is given."""
+        return np.dtype(np.float32 if self.action_field.dtype.kind == "f" else np.int64)
 
     @cached_property
     def columns(self) -> tuple[Field, ...]:

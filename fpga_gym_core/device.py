@@ -15,6 +15,8 @@ Columns = tuple[NDArray[Any], ...]
 
 Mask = NDArray[np.bool_]
 
+MAX_LANES = 2**24
+
 
 class Op(IntEnum):
     """What a command does to each lane in its mask. The other lanes hold.

@@ -29,7 +29,7 @@ class Library(ABC):
         """Takes the library's own keywords, and passes the others to `Batch`."""
 
     def announce(self, variants: Sequence[Variant]) -> None:  # noqa: B027
-        """Learns of newly found envs, for a library with a registry of its own."""
+        """For a library with a registry of its own: all envs, again whenever more are found."""
 
 
 class Command(ABC):

@@ -1,0 +1,62 @@
+"""Checks a batch of actions against the env's space."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import checks
+from fpga_gym_core.env import EnvCore
+from fpga_gym_core.errors import DesignError
+
+
+class ActionCheck:
+    """`low` and `high` bound a range that is allowed for every element of an action."""
+
+    def __init__(self, core: EnvCore) -> None:
+        space, field = core.action_space(), core.design.action_field
+        self._dtype = core.design.action_dtype
+        self._shape = field.shape
+        self._lows, self._highs = np.broadcast_arrays(*_bounds(space, core.action_limit()))
+        self.low, self.high = float(self._lows.max()), float(self._highs.min())
+
+        continuous = space.dtype is not None and space.dtype.kind == "f"
+        least, most = field.scalar.limits
+        fits = continuous or (least <= self._lows.min() and self._highs.max() <= most)
+        if space.shape != field.shape or continuous != (self._dtype.kind == "f") or not fits:
+            raise DesignError(
+                f"{core.design.name}: the action space {space} does not fit the design's action, "
+                f"{core.design.action!r}"
+            )
+
+    def __call__(self, actions: Any, num_lanes: int) -> NDArray[Any]:
+        """The actions as a device takes them."""
+        values = checks.array("actions", actions, (num_lanes, *self._shape))
+        good = (values >= self._lows) & (values <= self._highs)
+        if self._dtype.kind == "i" and values.dtype.kind == "f":
+            good &= values == np.floor(values)
+        if np.count_nonzero(good) < good.size:
+            checks.elements("actions", values, good, self._allowed(), lanes=True)
+        if values.dtype.itemsize > self._dtype.itemsize:
+            with np.errstate(over="ignore"):  # to infinity, which the core clips like the rest
+                return values.astype(self._dtype, order="C")
+        return np.require(values, self._dtype, ("C", "A", "E"))
+
+    def _allowed(self) -> str:
+        if self._dtype.kind == "i":
+            return f"an integer from {self._lows.tolist()} to {self._highs.tolist()}"
+        return "a number" if self.high == np.inf else f"a number from {self.low:g} to {self.high:g}"
+
+
+def _bounds(space: spaces.Space[Any], limit: float) -> tuple[Any, Any]:
+    match space:
+        case spaces.Discrete():
+            return space.start, space.start + space.n - 1
+        case spaces.MultiDiscrete():
+            return space.start, space.start + space.nvec - 1
+        case spaces.MultiBinary():
+            return 0, 1
+        case spaces.Box():
+            return (-limit, limit) if space.low.dtype.kind == "f" else (space.low, space.high)
+    raise DesignError(f"an action space is Discrete, MultiDiscrete, MultiBinary or Box: {space}")

@@ -1,0 +1,130 @@
+"""Finds plugins, and looks up what they registered."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Iterable
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import pluggy
+
+from fpga_gym_core import checks, hooks
+from fpga_gym_core.device import Device
+from fpga_gym_core.env import EnvCore, Variant
+from fpga_gym_core.errors import PluginError, PluginWarning, UnknownNameError
+
+T = TypeVar("T")
+
+
+class RegisteredEnv(NamedTuple):
+    env: type[EnvCore]
+    variant: Variant
+
+
+class Catalogue(Generic[T]):
+    """Things of one kind by name. A name that two plugins claim can be listed but not used."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self._claims: dict[str, list[tuple[str, T]]] = {}
+
+    def add(self, name: str, plugin: str, thing: T) -> None:
+        claims = self._claims.setdefault(name, [])
+        claims.append((plugin, thing))
+        if len(claims) > 1:
+            warnings.warn(self._conflict(name), PluginWarning, stacklevel=2)
+
+    def names(self) -> list[str]:
+        return sorted(self._claims)
+
+    def values(self) -> list[T]:
+        """The things that can be used, by name."""
+        return [self[name] for name in self.names() if len(self._claims[name]) == 1]
+
+    def __getitem__(self, name: str) -> T:
+        if not isinstance(name, str) or name not in self._claims:
+            raise UnknownNameError(
+                f"there is no {self._kind} {name!r}.{checks.hint(name, self._claims)} "
+                f"Known: {', '.join(self.names())}."
+            )
+        if len(self._claims[name]) > 1:
+            raise PluginError(self._conflict(name))
+        return self._claims[name][0][1]
+
+    def _conflict(self, name: str) -> str:
+        plugins = " and ".join(plugin for plugin, _ in self._claims[name])
+        return f"the {self._kind} {name!r} is claimed by plugins {plugins}. Uninstall one."
+
+
+class Registry:
+    def __init__(self, entries: Iterable[EntryPoint]) -> None:
+        self.envs = Catalogue[RegisteredEnv]("env")
+        self.devices = Catalogue[Device]("device")
+        self.libraries = Catalogue[hooks.Library]("library")
+        self.commands = Catalogue[hooks.Command]("command")
+        self._pending = list(entries)
+        self._manager = pluggy.PluginManager(hooks.PROJECT)
+        self._manager.add_hookspecs(hooks)
+
+    def load_pending(self) -> None:
+        """Loading a plugin can import `fpga_gym` and so come back here, which is harmless."""
+        while entry := next((e for e in self._pending if not _is_being_imported(e.module)), None):
+            self._pending.remove(entry)
+            name = f"{entry.name!r} ({entry.dist.name if entry.dist else entry.value})"
+            try:
+                self.add_plugin(name, entry.load())
+            except PluginWarning:
+                raise  # the user's filter made it an error
+            except (Exception, SystemExit) as error:
+                message = f"skipping the broken plugin {name}: {type(error).__name__}: {error}"
+                warnings.warn(message, PluginWarning, stacklevel=2)
+
+    def add_plugin(self, name: str, plugin: object) -> None:
+        """Adds all that a plugin offers or, if one of its hooks fails, nothing."""
+        self._manager.register(plugin, name)
+        try:
+            self._manager.check_pending()
+            envs = [
+                RegisteredEnv(env, variant)
+                for env in self._call(plugin, "envs")
+                for variant in env.variants
+            ]
+            claims: list[tuple[Catalogue[Any], str, object]] = [
+                (getattr(self, kind), thing.name, thing)
+                for kind in ("devices", "libraries", "commands")
+                for thing in self._call(plugin, kind)
+            ]
+            claims += [(self.envs, found.variant.id, found) for found in envs]
+        except BaseException:
+            self._manager.unregister(plugin)
+            raise
+        for catalogue, key, thing in claims:
+            catalogue.add(key, name, thing)
+        if any(catalogue in (self.envs, self.libraries) for catalogue, _, _ in claims):
+            for library in self.libraries.values():
+                library.announce([found.variant for found in self.envs.values()])
+
+    def _call(self, plugin: object, kind: str) -> list[Any]:
+        others = self._manager.get_plugins() - {plugin}
+        hook = self._manager.subset_hook_caller(f"{hooks.PROJECT}_{kind}", others)
+        return [thing for things in hook() for thing in things]
+
+
+def _is_being_imported(module: str) -> bool:
+    """A plugin that imports `fpga_gym` before it defines its hooks must wait its turn."""
+    return getattr(getattr(sys.modules.get(module), "__spec__", None), "_initializing", False)
+
+
+_lock = threading.RLock()
+_registry: Registry | None = None
+
+
+def registry() -> Registry:
+    """The registry of the installed plugins."""
+    global _registry
+    with _lock:
+        if _registry is None:
+            _registry = Registry(entry_points(group=hooks.PROJECT))
+        _registry.load_pending()
+        return _registry

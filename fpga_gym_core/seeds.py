@@ -1,0 +1,59 @@
+"""From a user's seed to one seed for each lane."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpga_gym_core import checks
+from fpga_gym_core.device import MAX_LANES, Mask
+from fpga_gym_core.errors import InvalidValueError
+
+MAX_SEED = 2**64 - 1
+
+Seed = int | Sequence[int | None] | NDArray[np.integer] | None
+
+
+def lane_seeds(seed: int, n: int) -> list[int]:
+    """The seeds that `seed=seed` gives to `n` lanes.
+
+    The first is `seed` itself, and a longer list starts with a shorter one. The others are mixed,
+    so that batches with neighbouring seeds share no stream.
+    """
+    seeds: list[int] = _spread(seed, checks.integer("n", n, 1, MAX_LANES)).tolist()
+    return seeds
+
+
+def fresh_seed() -> int:
+    return secrets.randbits(63)
+
+
+def per_lane(seed: Any, n: int) -> tuple[NDArray[np.uint64], Mask | None]:
+    """A seed for each lane, and which lanes were given one if a list leaves some as None."""
+    if isinstance(seed, np.ndarray):
+        seed = seed.tolist()
+    if not isinstance(seed, Sequence) or isinstance(seed, str | bytes):
+        return _spread(seed, n), None
+    if len(seed) != n:
+        raise InvalidValueError(f"seed must list one seed for each of {n} lanes, not {len(seed)}")
+    seeds = [
+        0 if one is None else checks.integer(f"seed[{lane}] (lane {lane})", one, 0, MAX_SEED)
+        for lane, one in enumerate(seed)
+    ]
+    return np.array(seeds, np.uint64), np.array([one is not None for one in seed])
+
+
+def _spread(seed: Any, n: int) -> NDArray[np.uint64]:
+    first = np.array([checks.integer("seed", seed, 0, MAX_SEED)], np.uint64)
+    # SplitMix64 from a mixed start. 63 bits, since libraries keep seeds in int64 arrays.
+    seeds = _mix(_mix(first) + np.arange(n, dtype=np.uint64) * 0x9E3779B97F4A7C15) >> 1
+    seeds[:1] = first
+    return seeds
+
+
+def _mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9
+    x = (x ^ x >> 27) * 0x94D049BB133111EB
+    return x ^ x >> 31
