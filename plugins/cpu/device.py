@@ -1,0 +1,129 @@
+"""Lanes in host memory, run by a kernel."""
+
+import math
+import mmap
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from fpga_gym_core import (
+    Device,
+    DeviceUnavailableError,
+    InvalidValueError,
+    Lanes,
+    Op,
+    Request,
+    Results,
+    Status,
+)
+from fpga_gym_core.device import Mask
+from fpga_gym_core.records import Records, word_count
+from fpga_gym_cpu import _native
+from fpga_gym_cpu.kernels import find_kernel
+from fpga_gym_cpu.toolchain import ISAS
+
+
+class CpuDevice(Device):
+    name = "cpu"
+    auto_rank = 100
+
+    def open(self, request: Request) -> Lanes:
+        if request.index is not None:
+            raise DeviceUnavailableError('there is one cpu device: write runs_on="cpu"')
+        return CpuLanes(request, chosen_isa())
+
+    def status(self) -> list[Status]:
+        return [Status(self.name, True, f"{chosen_isa()}, up to {default_threads()} threads")]
+
+
+class CpuLanes(Lanes):
+    runs_on = "cpu"
+
+    def __init__(self, request: Request, isa: str) -> None:
+        design, self._count = request.design, request.num_lanes
+        kernel = os.fsencode(find_kernel(design, isa))
+        width = _native.vector_lanes(kernel)
+        self._state = _pages((-(-self._count // width), design.lane_words, width), np.uint32)
+        rows = (
+            (design.action_field.shape, design.action_dtype),
+            ((), np.uint64),
+            ((), np.bool_),
+            (design.reward_shape, request.reward_dtype),
+            ((), np.int64),
+            *((column.shape, column.dtype) for column in design.columns),
+        )
+        self._runner = _native.Runner(
+            kernel,
+            (self._state, *(_pages((self._count, *shape), dtype) for shape, dtype in rows)),
+            Results,
+            4 * word_count(design.settings.bits),
+            request.threads or default_threads(),
+            request.threads is not None,
+        )
+
+    def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
+        self._runner.seed(seeds, mask)
+
+    def run(
+        self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None
+    ) -> Results:
+        return self._runner.run(op, settings, actions, mask)
+
+    def try_run(
+        self, op: Op, settings: bytes, actions: object, low: float, high: float
+    ) -> Results | None:
+        return self._runner.try_run(op, settings, actions, low, high)
+
+    def read(self) -> Records:
+        by_lane = self._state.transpose(0, 2, 1).copy()
+        return by_lane.reshape(-1, by_lane.shape[-1])[: self._count]
+
+    def write(self, records: Records) -> None:
+        width = self._state.shape[-1]
+        for lane in range(width):
+            rows = records[lane::width]
+            self._state[: len(rows), :, lane] = rows
+
+    def close(self) -> None:
+        self._runner.close()
+        self._state = self._state[:0].copy()
+
+
+def supported_isas() -> list[str]:
+    """The instruction sets that this processor runs, narrowest first."""
+    names = list(ISAS)
+    return names[: names.index(_native.best_isa()) + 1]
+
+
+def chosen_isa() -> str:
+    supported = supported_isas()
+    isa = os.environ.get("FPGA_GYM_ISA") or supported[-1]
+    if isa not in supported:
+        raise InvalidValueError(
+            f"FPGA_GYM_ISA is {isa!r}, but this processor runs: {', '.join(supported)}"
+        )
+    return isa
+
+
+def default_threads() -> int:
+    """The cores that this process may use, or OMP_NUM_THREADS if that is fewer."""
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    else:
+        cores = os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
+
+
+def _pages(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros, aligned for any vector, that take no memory until they are written."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    try:
+        pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    except OSError as error:
+        raise DeviceUnavailableError(
+            f"there is no memory for {size:,} bytes of lanes: {error.strerror}"
+        ) from error
+    return np.frombuffer(pages, dtype).reshape(shape)

@@ -1,0 +1,138 @@
+"""An env's kernel as C: the template's lane modules, compiled, ahead of `sequencer.h`."""
+
+from collections.abc import Sequence
+
+from fpga_gym_compiler.c import INTRINSICS, Fill, Function, Slot, c_function, word_slots
+from fpga_gym_compiler.frontend import elaborate
+from fpga_gym_compiler.netlist import Netlist, Signal, concat
+from fpga_gym_compiler.ports import check_ports
+from fpga_gym_core import Design
+from fpga_gym_core.fields import Field
+from fpga_gym_core.records import word_count
+from fpga_gym_hardware import sources
+
+_MASK = Slot(1, Fill.SIGN)
+
+
+def kernel_source(design: Design) -> str:
+    functions, stores = _functions(design)
+    cost = {name: function.operations for name, function in functions.items()}
+    rows_cost = sum(column.offsets.size for column in design.columns) * 4
+    sizes = {
+        "LANE_WORDS": design.lane_words,
+        "SETTINGS_WORDS": word_count(design.settings.bits),
+        "ACTION_COUNT": design.action_field.offsets.size,
+        "TALLY_WORDS": len(_tally_slots(design)),
+        "PLAYERS": design.players,
+        "COLUMNS": len(design.columns),
+        "SEEN_WORDS": sum(map(_column_word_count, design.columns)),
+        "TICK_COST": cost["lane_tick"],
+        "RESET_COST": cost["lane_reset"],
+        "OTHER_COST": cost["lane_observe"] + cost["lane_report"] + rows_cost,
+    }
+    return "\n".join(
+        [
+            '#include "rows.h"\n',
+            *(f"#define {name} {value}" for name, value in sizes.items()),
+            f"typedef {'float' if design.action_dtype.kind == 'f' else 'int64_t'} action_t;\n",
+            *(function.text for function in functions.values()),
+            "INLINE void store_columns(char **columns, size_t row, const vec *words, int count)",
+            "{",
+            *stores,
+            "}\n",
+            '#include "sequencer.h"\n',
+        ]
+    )
+
+
+def _netlists(design: Design) -> dict[str, Netlist]:
+    """The lane's modules. The env's own come first, so that an error speaks of those."""
+    ports = sources.env_ports(design)
+    env_files = [*sources.library_files(), *design.sources]
+    for name, netlist in elaborate(env_files, list(ports), keep=INTRINSICS).items():
+        check_ports(netlist, *ports[name])
+    tops = [f"lane_{part}" for part in ("seed", "reset", "tick", "report", "observe")]
+    return elaborate(sources.lane_files(design), tops, sources.lane_defines(design), INTRINSICS)
+
+
+def _functions(design: Design) -> tuple[dict[str, Function], list[str]]:
+    netlists = _netlists(design)
+    action = design.action_field
+    slots = {
+        "enable": [_MASK],
+        "seed": word_slots(64),
+        "settings": word_slots(design.settings.bits),
+        "action": [Slot(action.scalar.bits)] * action.offsets.size,
+        "lane": word_slots(design.lane.bits),
+        "tally": _tally_slots(design),
+        "reward": word_slots(32 * design.players),
+        "terminated": [_MASK],
+        "truncated": [_MASK],
+    }
+    slots |= {"lane_next": slots["lane"], "tally_next": slots["tally"]}
+    signatures = {
+        "lane_seed": ("enable seed lane", "lane_next"),
+        "lane_reset": ("enable settings lane", "lane_next"),
+        "lane_tick": ("enable settings action lane tally", "lane_next tally_next"),
+        "lane_report": ("tally", "reward terminated truncated"),
+    }
+    functions = {
+        name: c_function(
+            name,
+            netlists[name],
+            {port: slots[port] for port in inputs.split()},
+            {port: _cut(netlists[name].outputs[port], slots[port]) for port in outputs.split()},
+        )
+        for name, (inputs, outputs) in signatures.items()
+    }
+    observe = netlists["lane_observe"]
+    words, stores = _columns(design, observe)
+    inputs = {port: slots[port] for port in ("settings", "lane")}
+    functions["lane_observe"] = c_function("lane_observe", observe, inputs, {"seen": words})
+    return functions, stores
+
+
+def _tally_slots(design: Design) -> list[Slot]:
+    """A word for each field, so that a frame skip's loop never packs and unpacks them."""
+    return [*word_slots(design.reward_sum.bits, Fill.SIGN) * design.players, _MASK, _MASK]
+
+
+def _cut(signal: Signal, slots: Sequence[Slot]) -> list[Signal]:
+    parts, low = [], 0
+    for width, fill in slots:
+        parts.append(signal[low : low + width].resized(32, signed=fill is Fill.SIGN))
+        low += width
+    return parts
+
+
+def _columns(design: Design, observe: Netlist) -> tuple[list[Signal], list[str]]:
+    """The words of every column's row, and the statements that store them."""
+    words: list[Signal] = []
+    stores = []
+    for number, column in enumerate(design.columns):
+        bus = observe.outputs[column.name.partition(".")[0]]
+        width = 1 if _is_bit_packed(column) else 8 * column.dtype.itemsize
+        row = concat(
+            *(
+                bus[low : low + column.scalar.bits].resized(width, signed=column.scalar.signed)
+                for low in column.offsets.ravel().tolist()
+            )
+        )
+        store = "store_bits" if _is_bit_packed(column) else "store_words"
+        size = column.offsets.size * column.dtype.itemsize
+        stores.append(
+            f"    {store}(columns[{number}] + row * {size}, words + {len(words)}, {size}, count);"
+        )
+        words += _cut(row, word_slots(row.width))
+    return words, stores
+
+
+def _is_bit_packed(column: Field) -> bool:
+    """Whether the column stays in bits until it is stored, which saves work on long rows."""
+    is_flag = column.scalar.bits == 1 and not column.scalar.signed
+    return is_flag and column.dtype.itemsize == 1 and column.offsets.size > 16
+
+
+def _column_word_count(column: Field) -> int:
+    element_bits = 1 if _is_bit_packed(column) else 8 * column.dtype.itemsize
+    return word_count(column.offsets.size * element_bits)

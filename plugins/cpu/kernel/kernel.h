@@ -1,0 +1,44 @@
+/* What a kernel, a shared library for one env and one instruction set, offers the loader. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KERNEL_ABI 1
+#define MAX_COLUMNS 32
+#define BLOCK_LANES 256 /* a range of lanes starts at a multiple of this */
+
+enum op { OP_HOLD, OP_STEP, OP_RESET, OP_STEP_THEN_RESET, OP_SEED };
+enum { SETTING_TIME_LIMIT, SETTING_FRAME_SKIP }; /* the first words of settings_t */
+
+/* But for `state`, every array has one row for each lane of the batch. */
+struct command {
+    enum op op;
+    const void *settings;
+    const void *input;   /* the actions or the seeds, for the ops that take them */
+    const uint8_t *mask; /* NULL for every lane */
+    void *state;         /* int32_t [vector][word][vector_lanes], aligned to a vector */
+
+    char *columns[MAX_COLUMNS];
+    char *reward;
+    bool reward_is_double;
+    uint8_t *terminated, *truncated;
+
+    /* A range packs its final rows together, starting at the row of its first lane. */
+    int64_t *final_lanes;
+    char *final_columns[MAX_COLUMNS];
+};
+
+struct kernel {
+    int abi;
+    int vector_lanes;
+    int tick_cost, other_cost; /* in vector operations */
+
+    /* Runs lanes [begin, end) and returns how many final rows they wrote. Threads may run
+     * ranges of one command at the same time. */
+    size_t (*run)(const struct command *, size_t begin, size_t end);
+
+    /* Whether each element of those lanes' actions lies from `low` to `high`. */
+    bool (*accepts)(const void *actions, size_t lanes, double low, double high);
+};

@@ -1,0 +1,119 @@
+/* Between vectors, which hold one word of many lanes, and the host's arrays, which hold a row
+ * for each lane. Only the first `count` lanes have a row. Sizes are constants once inlined. */
+#pragma once
+
+#include "vector.h"
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* Entry n has a byte of 0 or 1 for each bit of n. */
+#define SPREAD_1(n) n, n + 1
+#define SPREAD_2(n) SPREAD_1(n), SPREAD_1(n + (1ull << 8))
+#define SPREAD_3(n) SPREAD_2(n), SPREAD_2(n + (1ull << 16))
+#define SPREAD_4(n) SPREAD_3(n), SPREAD_3(n + (1ull << 24))
+#define SPREAD_5(n) SPREAD_4(n), SPREAD_4(n + (1ull << 32))
+#define SPREAD_6(n) SPREAD_5(n), SPREAD_5(n + (1ull << 40))
+#define SPREAD_7(n) SPREAD_6(n), SPREAD_6(n + (1ull << 48))
+static const uint64_t SPREAD[256] = {SPREAD_7(0), SPREAD_7((1ull << 56))};
+
+/* A copy of a fixed size where possible, since that is a few moves rather than a call. */
+INLINE void copy_rows(void *to, const void *from, size_t row_bytes, int count)
+{
+    if (__builtin_expect(count == LANES, 1))
+        memcpy(to, from, row_bytes * LANES);
+    else
+        memcpy(to, from, row_bytes * count);
+}
+
+/* Word `which` of rows that are `row_words` long. */
+INLINE vec load_word(const void *rows, int row_words, int which, int count)
+{
+    const int32_t *words = (const int32_t *)rows + which;
+    vec result = {0};
+    if (__builtin_expect(count < LANES, 0)) {
+        for (int i = 0; i < count; i++)
+            result[i] = words[i * row_words];
+    } else if (row_words == 2 && which == 0) {
+        lvec pairs;
+        memcpy(&pairs, rows, sizeof pairs);
+        result = CONVERT(pairs, vec);
+    } else {
+        int32_t picked[LANES];
+        EACH_LANE(i) picked[i] = words[i * row_words];
+        memcpy(&result, picked, sizeof result);
+    }
+    return result;
+}
+
+/* Writes all LANES rows, by transposing four words of four lanes at a time. */
+INLINE void transpose(char *rows, const vec *words, size_t row_bytes)
+{
+    if (row_bytes == 4) {
+        memcpy(rows, words, sizeof(vec));
+        return;
+    }
+    if (row_bytes == 8) {
+        vec halves[2] = {vec_zip_low(words[0], words[1]), vec_zip_high(words[0], words[1])};
+        UNROLLED for (int i = 0; i < LANES / 2; i++)
+            memcpy(rows + 16 * i, (char *)&halves[i % 2] + 16 * (i / 2), 16);
+        return;
+    }
+    UNROLLED for (size_t done = 0; done < row_bytes; done += 16) {
+        size_t bytes = MIN(row_bytes - done, 16);
+        const vec *four = words + done / 4;
+        vec a = four[0], b = four[bytes > 4], c = four[2 * (bytes > 8)], d = four[3 * (bytes > 12)];
+        vec quarters[4] = {
+            vec_zip_low_pairs(vec_zip_low(a, b), vec_zip_low(c, d)),
+            vec_zip_high_pairs(vec_zip_low(a, b), vec_zip_low(c, d)),
+            vec_zip_low_pairs(vec_zip_high(a, b), vec_zip_high(c, d)),
+            vec_zip_high_pairs(vec_zip_high(a, b), vec_zip_high(c, d)),
+        };
+        UNROLLED EACH_LANE(i)
+            memcpy(rows + i * row_bytes + done, (char *)&quarters[i % 4] + 16 * (i / 4), bytes);
+    }
+}
+
+/* Rows whose bytes are those of the words. */
+INLINE void store_words(char *rows, const vec *words, size_t row_bytes, int count)
+{
+    if (__builtin_expect(count == LANES, 1)) {
+        transpose(rows, words, row_bytes);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        for (size_t done = 0; done < row_bytes; done += 4) {
+            int32_t word = words[done / 4][i];
+            memcpy(rows + i * row_bytes + done, &word, MIN(row_bytes - done, 4));
+        }
+}
+
+/* Rows with a byte of 0 or 1 for each bit of the words. */
+INLINE void store_bits(char *rows, const vec *words, size_t row_bytes, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const uint8_t *lane = (const uint8_t *)words + 4 * i;
+        UNROLLED for (size_t byte = 0; 8 * byte < row_bytes; byte++) {
+            const uint64_t *spread = &SPREAD[lane[byte / 4 * sizeof(vec) + byte % 4]];
+            memcpy(rows + i * row_bytes + 8 * byte, spread, MIN(row_bytes - 8 * byte, 8));
+        }
+    }
+}
+
+INLINE void store_flags(uint8_t *rows, vec mask, int count)
+{
+    unsigned bits = vec_sign_bits(mask);
+    uint64_t bytes[2] = {SPREAD[bits & 255], SPREAD[bits >> 8]};
+    copy_rows(rows, bytes, 1, count);
+}
+
+/* Rows of doubles, from words that hold floats. */
+INLINE void store_doubles(char *rows, const vec *words, int row_words, int count)
+{
+    double doubles[LANES * row_words];
+    for (int word = 0; word < row_words; word++) {
+        dvec widened = CONVERT((fvec)words[word], dvec);
+        EACH_LANE(i) doubles[i * row_words + word] = widened[i];
+    }
+    copy_rows(rows, doubles, sizeof(double) * row_words, count);
+}

@@ -1,0 +1,146 @@
+#include "crew.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* A helper waits this long before it sleeps, which is about what waking it would take. */
+#define SPIN_NANOSECONDS 50000
+#define MAX_HELPERS 1024
+#define STACK_BYTES (8 << 20)
+
+struct crew {
+    unsigned forks_at_start;
+    int helpers;
+    pthread_t threads[MAX_HELPERS];
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool dismissed;
+
+    /* Set before `unclaimed`, and not changed while any task is unfinished. */
+    task_function *function;
+    void *context;
+    int count;
+    atomic_int unclaimed, unfinished;
+};
+
+static unsigned forks;
+
+static void count_fork(void) { forks++; }
+
+int crew_init(void) { return pthread_atfork(NULL, NULL, count_fork); }
+
+static long long nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void work(struct crew *crew)
+{
+    int left = atomic_load(&crew->unclaimed);
+    while (left > 0) {
+        if (atomic_compare_exchange_weak(&crew->unclaimed, &left, left - 1)) {
+            crew->function(crew->context, crew->count - left);
+            atomic_fetch_sub(&crew->unfinished, 1);
+            left--;
+        }
+    }
+}
+
+/* False when the crew is dismissed. */
+static bool await_work(struct crew *crew)
+{
+    for (long long start = nanoseconds(); nanoseconds() - start < SPIN_NANOSECONDS;)
+        if (atomic_load(&crew->unclaimed))
+            return true;
+    pthread_mutex_lock(&crew->lock);
+    while (!atomic_load(&crew->unclaimed) && !crew->dismissed)
+        pthread_cond_wait(&crew->wake, &crew->lock);
+    bool staying = !crew->dismissed;
+    pthread_mutex_unlock(&crew->lock);
+    return staying;
+}
+
+static void *help(void *crew)
+{
+    while (await_work(crew))
+        work(crew);
+    return NULL;
+}
+
+static void hire(struct crew *crew, int helpers)
+{
+    /* Signals are for Python's threads. Helpers inherit a mask that blocks them all. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    while (crew->helpers < helpers && crew->helpers < MAX_HELPERS &&
+           pthread_create(&crew->threads[crew->helpers], &attributes, help, crew) == 0)
+        crew->helpers++;
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static struct crew *assemble(struct crew **slot)
+{
+    if (*slot && (*slot)->forks_at_start != forks)
+        crew_dismiss(slot);
+    if (!*slot && (*slot = calloc(1, sizeof **slot))) {
+        (*slot)->forks_at_start = forks;
+        pthread_mutex_init(&(*slot)->lock, NULL);
+        pthread_cond_init(&(*slot)->wake, NULL);
+    }
+    return *slot;
+}
+
+void crew_run(struct crew **slot, int threads, task_function *function, void *context, int count)
+{
+    struct crew *crew = threads > 1 ? assemble(slot) : NULL;
+    if (!crew) {
+        for (int task = 0; task < count; task++)
+            function(context, task);
+        return;
+    }
+    if (crew->helpers < threads - 1)
+        hire(crew, threads - 1);
+
+    crew->function = function;
+    crew->context = context;
+    crew->count = count;
+    atomic_store(&crew->unfinished, count);
+    pthread_mutex_lock(&crew->lock);
+    atomic_store(&crew->unclaimed, count);
+    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_broadcast(&crew->wake);
+
+    work(crew);
+    while (atomic_load(&crew->unfinished))
+        sched_yield();
+}
+
+void crew_dismiss(struct crew **slot)
+{
+    struct crew *crew = *slot;
+    /* A forked child has the memory but not the threads, and the lock may be held for good. */
+    if (crew && crew->forks_at_start == forks) {
+        pthread_mutex_lock(&crew->lock);
+        crew->dismissed = true;
+        pthread_mutex_unlock(&crew->lock);
+        pthread_cond_broadcast(&crew->wake);
+        for (int i = 0; i < crew->helpers; i++)
+            pthread_join(crew->threads[i], NULL);
+        pthread_cond_destroy(&crew->wake);
+        pthread_mutex_destroy(&crew->lock);
+    }
+    free(crew);
+    *slot = NULL;
+}

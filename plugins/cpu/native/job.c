@@ -1,0 +1,54 @@
+#include "job.h"
+
+#include <string.h>
+
+/* Vector operations that make a thread worth waking: some 50 microseconds' worth. */
+#define WORK_PER_THREAD 300000
+/* More tasks than threads, so that a thread that starts late takes fewer. */
+#define TASKS_PER_THREAD 8
+
+static size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+static size_t work(const struct job *job)
+{
+    uint32_t ticks = 0;
+    if (job->command.op == OP_STEP || job->command.op == OP_STEP_THEN_RESET)
+        memcpy(&ticks, (const char *)job->command.settings + 4 * SETTING_FRAME_SKIP, 4);
+    size_t per_vector = (size_t)ticks * job->kernel->tick_cost + job->kernel->other_cost;
+    return job->lanes / job->kernel->vector_lanes * per_vector;
+}
+
+static void run_task(void *context, int task)
+{
+    struct job *job = context;
+    size_t begin = task * job->task_lanes, end = smaller(begin + job->task_lanes, job->lanes);
+    job->final_counts[task] = job->kernel->run(&job->command, begin, end);
+}
+
+void job_run(struct job *job, struct crew **crew, int max_threads, bool always_split)
+{
+    size_t threads = smaller(max_threads, always_split ? SIZE_MAX : work(job) / WORK_PER_THREAD);
+    size_t wanted = threads > 1 ? smaller(threads * TASKS_PER_THREAD, MAX_TASKS) : 1;
+    job->task_lanes = divide_up(job->lanes, wanted * BLOCK_LANES) * BLOCK_LANES;
+    job->tasks = divide_up(job->lanes, job->task_lanes);
+    crew_run(crew, smaller(threads, job->tasks), run_task, job, job->tasks);
+}
+
+size_t job_final_count(const struct job *job)
+{
+    size_t count = 0;
+    for (int task = 0; task < job->tasks; task++)
+        count += job->final_counts[task];
+    return count;
+}
+
+void job_collect(const struct job *job, char *to, const char *from, size_t row_bytes)
+{
+    for (int task = 0; task < job->tasks; task++) {
+        size_t bytes = job->final_counts[task] * row_bytes;
+        memcpy(to, from + task * job->task_lanes * row_bytes, bytes);
+        to += bytes;
+    }
+}
