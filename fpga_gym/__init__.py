@@ -1,0 +1,42 @@
+"""Batched RL environments, written once in Verilog, that run on an FPGA card or as SIMD code."""
+
+from typing import Any
+
+from fpga_gym_core import Error, Snapshot
+from fpga_gym_core.registry import registry as _registry
+from fpga_gym_core.seeds import lane_seeds
+from fpga_gym_gymnasium import plugin as _gymnasium
+from fpga_gym_gymnasium.single import Env as _Env
+
+__all__ = ["Error", "Snapshot", "lane_seeds", "list_envs", "make", "make_vec"]
+
+
+def list_envs() -> list[str]:
+    """The ids of the installed envs."""
+    return _registry().envs.names()
+
+
+def make_vec(env_id: str, num_envs: int = 1, *, library: str = "gymnasium", **keywords: Any) -> Any:
+    """`num_envs` copies of an env, as the library's own kind of vector env.
+
+    Keywords:
+        runs_on: "auto", "cpu", "sim", "xdma" or "xdma:N". The default is FPGA_GYM_RUNS_ON,
+            or else "auto".
+        seed: An integer, or a list with one seed for each env.
+        max_episode_steps: The time limit in ticks; -1 for none. The default is the env's.
+        frame_skip: Ticks for each step, with their rewards summed.
+        threads: How many the cpu device uses. By default, as many as the batch's size repays.
+        render_mode: "rgb_array" or "human".
+
+    The library's own keywords, such as `autoreset_mode`, and the env's are taken too.
+    """
+    return _registry().libraries[library].make_vec(env_id, num_envs, **keywords)
+
+
+def make(env_id: str, **keywords: Any) -> _Env:
+    """One env, as a `gymnasium.Env`. It takes the keywords of `make_vec`."""
+    return _gymnasium.make(env_id, **keywords)
+
+
+# Now rather than on first use, since `gymnasium.make("fpga_gym:FPGA/...")` only imports this.
+_registry()

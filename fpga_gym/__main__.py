@@ -1,0 +1,3 @@
+from fpga_gym.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""A batch as a `gymnasium.vector.VectorEnv`, and one lane as a `gymnasium.Env`."""
