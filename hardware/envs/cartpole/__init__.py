@@ -49,5 +49,5 @@ class CartPole(EnvCore):
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
         # From within these an episode ends long before any number can overflow.
-        wide = (-32, 32)
+        wide = (-16, 16)
         return {"x": wide, "x_dot": wide, "theta": (-MAX_ANGLE, MAX_ANGLE), "theta_dot": wide}

@@ -1,0 +1,11 @@
+"""Puts envs into chosen states."""
+
+
+def set_state(envs, **fields):
+    """Makes every lane a running episode with those state fields; returns what `restore` does."""
+    saved = envs.snapshot()
+    for name, values in fields.items():
+        saved.state[name][...] = values
+    saved.lanes["ended"][:] = False
+    saved.lanes["elapsed"][:] = 0
+    return envs.restore(saved)
