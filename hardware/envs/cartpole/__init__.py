@@ -1,14 +1,17 @@
 """CartPole-v0 and CartPole-v1."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from fpga_gym_core import Bool, Design, EnvCore, Fixed, Float32, Int, Struct, UInt, Variant, checks
+from fpga_gym_hardware.envs.reference_drawing import draw_as
 
 NUMBER = Fixed(32, frac=24)
 BOUND = Fixed(25, frac=24)
@@ -35,6 +38,7 @@ class CartPole(EnvCore):
         reward=Int(2),
         reset_random_bits=96,
     )
+    render_fps = 50
 
     def action_space(self) -> spaces.Space[Any]:
         return spaces.Discrete(2)
@@ -51,3 +55,6 @@ class CartPole(EnvCore):
         # From within these an episode ends long before any number can overflow.
         wide = (-16, 16)
         return {"x": wide, "x_dot": wide, "theta": (-MAX_ANGLE, MAX_ANGLE), "theta_dot": wide}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        return draw_as("classic_control:CartPoleEnv", state=list(state.values()))
