@@ -47,4 +47,22 @@ package random_pkg;
     return low + fixed_mul(high - low, fixed_t'(draw), 24);
   endfunction
 
+  // One of 0 to count - 1. Each has a probability within 2**-32 of 1 / count, so up to a count
+  // of 256 none is off by as much as one part in 2**24.
+  function automatic logic [15:0] random_below(logic [31:0] draw, logic [15:0] count);
+    return 16'((48'(draw) * 48'(count)) >> 32);
+  endfunction
+
+  // What `random_below` leaves of a draw, to make another choice with. Choices that share a draw
+  // are together as fair as one choice among all their combinations.
+  function automatic logic [31:0] random_rest(logic [31:0] draw, logic [15:0] count);
+    return draw * 32'(count);
+  endfunction
+
+  // True with exactly the probability `chance`, a number from 0 to 1 with 30 fraction bits.
+  // It ignores the draw's two lowest bits, which stay free for other choices.
+  function automatic logic random_chance(logic [31:0] draw, fixed_t chance);
+    return fixed_t'(draw >> 2) < chance;
+  endfunction
+
 endpackage
