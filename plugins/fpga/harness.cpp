@@ -61,6 +61,14 @@ struct Card {
         silence = top.busy ? 0 : silence + 1;
     }
 
+    // Ends a call. The waveform is whole between calls, however the process ends.
+    Answer finish(Answer answer) {
+#if VM_TRACE
+        waveform.flush();
+#endif
+        return answer;
+    }
+
     bool hung() const { return silence > HUNG_CLOCKS; }
 
     // Clocks until a signal is high, and stops short of the clock that would act on it.
@@ -116,7 +124,7 @@ EXPORT Answer card_read_register(Card *card, uint32_t address, uint32_t *value) 
     *value = top.s_axil_rdata;
     Answer answer = top.s_axil_rresp ? REFUSED : OKAY;
     card->tick();
-    return answer;
+    return card->finish(answer);
 }
 
 EXPORT Answer card_write_register(Card *card, uint32_t address, uint32_t value) {
@@ -129,7 +137,7 @@ EXPORT Answer card_write_register(Card *card, uint32_t address, uint32_t value) 
     top.s_axil_awvalid = top.s_axil_wvalid = 0;
     if (!card->await(top.s_axil_bvalid)) return HUNG;
     card->tick();
-    return OKAY;  // a posted write tells nothing
+    return card->finish(OKAY);  // a posted write tells nothing
 }
 
 EXPORT Answer card_read_block(Card *card, uint64_t address, uint8_t *out, uint64_t size) {
@@ -151,7 +159,7 @@ EXPORT Answer card_read_block(Card *card, uint64_t address, uint8_t *out, uint64
             card->silence = 0;
         }
     }
-    return answer;
+    return card->finish(answer);
 }
 
 EXPORT Answer card_write_block(Card *card, uint64_t address, const uint8_t *data, uint64_t size) {
@@ -180,5 +188,5 @@ EXPORT Answer card_write_block(Card *card, uint64_t address, const uint8_t *data
             card->silence = 0;
         }
     }
-    return answer;
+    return card->finish(answer);
 }

@@ -31,7 +31,7 @@ _REFUSED, _HUNG = 1, 2  # `Answer` in harness.cpp
 
 
 class VerilatorLink:
-    """A simulated card, fresh from reset. `waveform` is a VCD file, whole once this is closed."""
+    """A simulated card, fresh from reset. `waveform` is a VCD file to record it in."""
 
     def __init__(self, design: Design, build: Build, waveform: Path | None = None) -> None:
         self._library = _load(simulator(design, build, traced=waveform is not None))
@@ -40,8 +40,7 @@ class VerilatorLink:
         if self._card is None:
             raise InvalidValueError(f"cannot write the waveform to {waveform}")
         self._free = weakref.finalize(self, self._library.card_close, self._card)
-        # At exit a daemon thread may be inside the model, so only a waveform is worth the risk.
-        self._free.atexit = waveform is not None
+        self._free.atexit = False  # a daemon thread may still be inside the model
 
     def read_register(self, address: int) -> int:
         value = ctypes.c_uint32()
