@@ -76,7 +76,7 @@ def _runtime(tools: Tools, traced: bool) -> Path:
         names = ["verilated", "verilated_threads", *(["verilated_vcd_c"] if traced else [])]
         source = target.with_name("runtime.cpp")
         source.write_text(_includes([tools.include / f"{name}.cpp" for name in names]))
-        _compile(tools, traced, ["-O0", "-c", source, "-o", target], target.parent)
+        _compile(tools, traced, ["-c", source, "-o", target], target.parent)
 
     return cached_file(f"verilated-{_tools_key(tools, traced)}.o", make)
 

@@ -34,7 +34,7 @@ def test_batches_share_a_numbered_card_and_no_other():
     assert (first.runs_on, open_cartpole(device, 3).runs_on) == ("sim:0", "sim")
 
 
-def test_a_cached_simulator_needs_no_compiler_and_says_nothing():
+def test_a_cached_simulator_serves_any_count_with_no_new_build():
     fpga_gym.make_vec("CartPole-v1", 1, runs_on="sim").close()
     script = (
         "import sys, fpga_gym; fpga_gym.make_vec('CartPole-v1', 4000, runs_on='sim').reset();"
