@@ -40,7 +40,7 @@ module control
   localparam int COUNTERS = $bits(events_t);
 
   events_t happened;
-  logic [31:0] counters[COUNTERS];
+  logic [COUNTERS-1:0][31:0] counters;
 
   always_ff @(posedge clock) begin
     happened <= reset ? '0 : events;
@@ -52,32 +52,25 @@ module control
   logic [19:0] address;
   logic whole_word, failed;
 
-  // The register at `address`, unless it is a status.
-  logic [31:0] value;
-  logic known;
+  // Every register but the statuses, by its word's address.
+  localparam int WORDS = 32'(REGISTER_COUNTERS) / 4 + COUNTERS;
+  logic [2**$clog2(WORDS)-1:0][31:0] words;
 
   always_comb begin
-    known = 1'b1;
-    value = '0;
-    case (address)
-      REGISTER_MAGIC: value = MAGIC;
-      REGISTER_VERSION: value = VERSION;
-      REGISTER_LANES: value = LANES;
-      REGISTER_UNITS: value = UNITS;
-      REGISTER_BUS_BITS: value = BUS_BITS;
-      REGISTER_LATENCY: value = LATENCY;
-      REGISTER_CLOCK_KHZ: value = CLOCK_KHZ;
-      default: known = 1'b0;
-    endcase
-    for (int i = 0; i < 8; i++) begin
-      if (address == REGISTER_ENV + 20'(4 * i)) {known, value} = {1'b1, ENV[32*i+:32]};
-      if (address == REGISTER_FINGERPRINT + 20'(4 * i)) {known, value} = {1'b1, FINGERPRINT[32*i+:32]};
-    end
-    for (int i = 0; i < COUNTERS; i++) begin
-      if (address == REGISTER_COUNTERS + 20'(4 * i)) {known, value} = {1'b1, counters[i]};
-    end
+    words = '0;
+    words[REGISTER_MAGIC/4] = MAGIC;
+    words[REGISTER_VERSION/4] = VERSION;
+    words[REGISTER_LANES/4] = LANES;
+    words[REGISTER_UNITS/4] = UNITS;
+    words[REGISTER_BUS_BITS/4] = BUS_BITS;
+    words[REGISTER_LATENCY/4] = LATENCY;
+    words[REGISTER_CLOCK_KHZ/4] = CLOCK_KHZ;
+    words[REGISTER_ENV/4+:$bits(ENV)/32] = ENV;
+    words[REGISTER_FINGERPRINT/4+:$bits(FINGERPRINT)/32] = FINGERPRINT;
+    words[REGISTER_COUNTERS/4+:COUNTERS] = counters;
   end
 
+  wire is_word = 32'(address) < 4 * WORDS && address[1:0] == 0 && address != REGISTER_DOORBELL;
   wire is_status = address[19:16] == REGISTER_STATUS[19:16] && address[1:0] == 0;
   wire for_slots = (ring ? address == REGISTER_DOORBELL && whole_word : is_status)
       && 32'(doorbell.slot) < TILES;
@@ -96,8 +89,8 @@ module control
         state <= DECODE;
       end
       DECODE: begin
-        s_axil_rdata <= value;
-        failed <= ring || !known;
+        s_axil_rdata <= words[address[2+:$clog2(WORDS)]];
+        failed <= ring || !is_word;
         state <= for_slots ? ASK : RESPOND;
       end
       ASK: begin

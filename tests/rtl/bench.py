@@ -200,7 +200,7 @@ async def bad_bursts_get_an_error_and_change_nothing(dut):
 async def bad_register_accesses_get_an_error(dut):
     host = await start(dut)
     lease = DOORBELL.pack(op=OP_LEASE, epoch=1).to_bytes(4, "little")
-    for address in (Register.DOORBELL, 0x100, Register.STATUS + 4 * TILES, 0xFFFFC):
+    for address in (Register.DOORBELL, 0x7C, 0x100, Register.STATUS + 4 * TILES, 0xFFFFC):
         assert (await host.lite.read(int(address), 4)).resp == AxiResp.SLVERR
     for address, data in ((0, lease), (Register.STATUS, lease), (Register.DOORBELL, lease[:3])):
         assert (await host.lite.write(int(address), data)).resp == AxiResp.SLVERR

@@ -35,5 +35,7 @@ def runner(tmp_path_factory):
 
 @pytest.mark.parametrize("bench", BENCHES)
 def test_bench(runner, bench):
-    results = runner.test("rtl.bench", TOP, test_filter=f"\\.{bench}$")
+    # Registers and memories start with random bits, so nothing may rely on their power-up state.
+    plusargs = ["+verilator+rand+reset+2", "+verilator+seed+1"]
+    results = runner.test("rtl.bench", TOP, test_filter=f"\\.{bench}$", plusargs=plusargs)
     assert get_results(results) == (1, 0)
