@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fpga_gym_compiler.netlist import Node, Op
+from fpga_gym_compiler.netlist import Node, Op, mask
 from fpga_gym_compiler.verilog.schedule import Schedule
 from fpga_gym_compiler.verilog.tidy import bits_read
 
@@ -12,6 +12,7 @@ from fpga_gym_compiler.verilog.tidy import bits_read
 # quicker to simulate and to synthesise.
 _RING_CLOCKS = 5
 _RING_BITS = 8
+_SHIFT_LUT_CLOCKS = 32  # what one LUT holds as a shift register
 
 
 class Hop(NamedTuple):
@@ -31,7 +32,7 @@ def tap(plan: Schedule, node: Node, stage: int) -> int:
 
 
 def hops(plan: Schedule) -> Iterator[Hop]:
-    """Each node's way to its readers, shedding the bits that no later stage reads."""
+    """Each bit's way from one stage that reads it to the next. Bits on one route share a hop."""
     taps: dict[Node, dict[int, int]] = defaultdict(lambda: defaultdict(int))
     readers = [(node.args, stage) for node, stage in plan.stages.items()]
     for signals, stage in [*readers, (tuple(plan.netlist.outputs.values()), plan.latency)]:
@@ -39,25 +40,24 @@ def hops(plan: Schedule) -> Iterator[Hop]:
             taps[node][tap(plan, node, stage)] |= bits
     for node, first in plan.stages.items():
         # The registers that belong inside a DSP block or a block RAM stay out of delay lines.
-        own = () if node.op is Op.INPUT else range(first, plan.ready[node] + 1)
-        stages, bits = sorted({first, *own, *taps[node]}), 0
-        while len(stages) > 1:
-            stop = stages.pop()
-            bits |= taps[node][stop]
-            yield Hop(node, bits, stages[-1], stop)
+        own = () if node.op is Op.INPUT else range(first + 1, plan.ready[node] + 1)
+        stops = taps[node] | dict.fromkeys(own, mask(node.width))
+        places = {first: mask(node.width)}  # the stage that each bit has reached
+        for stop in sorted(stops.keys() - {first}):
+            for start in [start for start, bits in places.items() if bits & stops[stop]]:
+                yield Hop(node, places[start] & stops[stop], start, stop)
+                places[start] &= ~stops[stop]
+            places[stop] = stops[stop]
 
 
 def delay_line(name: str, source: str, width: int, clocks: int) -> list[str]:
     """Verilog that makes `name` what `source` was two or more clocks ago."""
     word = f"[{width - 1}:0]"
-    if clocks < _RING_CLOCKS or width < _RING_BITS:
-        chain = [*(f"{name}_{i}" for i in range(1, clocks)), name]
-        moves = zip(chain, [source, *chain], strict=False)
+    if clocks < _RING_CLOCKS or (width < _RING_BITS and clocks <= _SHIFT_LUT_CLOCKS):
         return [
-            f"reg {word} {', '.join(chain)};",
-            "always @(posedge clock) begin",
-            *(f"  {later} <= {earlier};" for later, earlier in moves),
-            "end",
+            f"reg [{width * (clocks - 1) - 1}:0] {name}_queue;",
+            f"reg {word} {name};",
+            f"always @(posedge clock) {{{name}, {name}_queue}} <= {{{name}_queue, {source}}};",
         ]
     last = clocks - 2
     size = last.bit_length()

@@ -1,7 +1,6 @@
 """Breaks a netlist down until every node is one kind of FPGA cell and fits in a clock."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -9,7 +8,7 @@ from fpga_gym_compiler import build
 from fpga_gym_compiler.netlist import Bits, Netlist, Node, Op, Signal, concat, constant
 from fpga_gym_compiler.verilog.products import product
 from fpga_gym_compiler.verilog.targets import Timing
-from fpga_gym_compiler.verilog.tidy import rewrite, tidy
+from fpga_gym_compiler.verilog.tidy import rewrite, tidy, unchanged
 from fpga_gym_core import DesignError
 
 _SMALLEST_FIELD = 8
@@ -29,8 +28,10 @@ def _by_fields(node: Node, args: Sequence[Signal]) -> Signal:
     if node.op is Op.CALL:
         raise DesignError(f"cannot pipeline the kept module {node.name}")
     if node.op is not Op.MUX:
-        return replace(node, args=tuple(args)).output
+        return unchanged(node, args)
     select, a, b = args
+    if node.width <= _SMALLEST_FIELD:
+        return build.mux(select, a, b)
     edges = sorted({0, node.width, *_source_changes(a), *_source_changes(b)})
     fields = [field for field in pairwise(edges) if field[1] - field[0] >= _SMALLEST_FIELD]
     cuts = sorted({0, node.width}.union(*fields))
@@ -56,7 +57,7 @@ def _expanded(ports: tuple[int, int], node: Node, args: Sequence[Signal]) -> Sig
             return _quotient(args[0], args[1], ports).resized(node.width)
         case Op.SHL | Op.SHR:
             return _shifted(node, *args)
-    return replace(node, args=tuple(args)).output
+    return unchanged(node, args)
 
 
 def _quotient(a: Signal, b: Signal, ports: tuple[int, int]) -> Signal:

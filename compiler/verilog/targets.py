@@ -61,8 +61,8 @@ class Timing:
         match node.op:
             case Op.INPUT | Op.NOT:  # an inverter folds into the LUT beside it
                 return 0
-            case Op.AND | Op.OR | Op.XOR:
-                return target.lut
+            case Op.AND | Op.OR | Op.XOR:  # a LUT holds at least two
+                return target.lut // 2
             case Op.MUX:
                 return target.lut + target.fan_out * (node.width - 1).bit_length()
             case Op.ADD | Op.SUB | Op.ULT | Op.SLT:

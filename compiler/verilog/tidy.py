@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from fpga_gym_compiler.netlist import (
     Bits,
@@ -30,10 +31,14 @@ def rewrite(netlist: Netlist, rule: Callable[[Node, Sequence[Signal]], Signal]) 
     def moved(run: Run) -> Iterable[Run]:
         if isinstance(run, Constant):
             return [run]
+        result = results[run.node]
         if run.repeated:
-            return repeat(results[run.node][run.start], run.width).runs
-        return results[run.node][run.start : run.start + run.width].runs
+            return repeat(result[run.start], run.width).runs
+        return (
+            result if run.width == result.width else result[run.start : run.start + run.width]
+        ).runs
 
+    @cache
     def rewritten(signal: Signal) -> Signal:
         return Signal(new for run in signal.runs for new in moved(run))
 
@@ -41,6 +46,12 @@ def rewrite(netlist: Netlist, rule: Callable[[Node, Sequence[Signal]], Signal]) 
         if node.op is not Op.INPUT:
             results[node] = rule(node, [rewritten(arg) for arg in node.args])
     return replace(netlist, outputs={name: rewritten(s) for name, s in netlist.outputs.items()})
+
+
+def unchanged(node: Node, args: Sequence[Signal]) -> Signal:
+    """The rule for a node that stays as it is."""
+    same = tuple(args) == node.args
+    return (node if same else Node(node.op, node.width, tuple(args), table=node.table)).output
 
 
 def tidy(netlist: Netlist) -> Netlist:
@@ -67,6 +78,8 @@ def spans(bits: int) -> list[tuple[int, int]]:
 
 def gather(signal: Signal, bits: int) -> Signal:
     """The bits of a signal that a mask picks, side by side."""
+    if bits == mask(signal.width):
+        return signal
     return concat(*(signal[low:high] for low, high in spans(bits)))
 
 
@@ -84,7 +97,7 @@ def _merge(netlist: Netlist) -> Netlist:
 
     def first_of_its_kind(node: Node, args: Sequence[Signal]) -> Signal:
         key = (node.op, node.width, node.table, *args)
-        return seen.setdefault(key, replace(node, args=tuple(args)).output)
+        return seen.setdefault(key, unchanged(node, args))
 
     return rewrite(netlist, first_of_its_kind)
 
@@ -112,6 +125,8 @@ def _needed(node: Node, args: Sequence[Signal], bits: int) -> tuple[Signal, ...]
 def _narrowed(node: Node, args: Sequence[Signal], bits: int) -> Signal:
     if not bits:
         return constant(0, node.width)
+    if bits == mask(node.width):
+        return unchanged(node, args)
     kept = bits if node.op in _BITWISE else mask(bits.bit_length())
     table = tuple(entry & kept for entry in node.table)
     narrow = Node(node.op, kept.bit_count(), _needed(node, args, bits), table=table)
