@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from fpga_gym_compiler import build
 from fpga_gym_compiler.netlist import Bits, Netlist, Node, Op, Signal, concat, constant
+from fpga_gym_compiler.verilog.balance import balance
 from fpga_gym_compiler.verilog.products import product
 from fpga_gym_compiler.verilog.targets import Timing
 from fpga_gym_compiler.verilog.tidy import rewrite, tidy, unchanged
@@ -16,7 +17,7 @@ _SMALLEST_FIELD = 8
 
 def lower(netlist: Netlist, timing: Timing) -> Netlist:
     """The same function with no division or shift, and with every product one DSP block."""
-    netlist = tidy(rewrite(netlist, _by_fields))
+    netlist = balance(tidy(rewrite(netlist, _by_fields)))
     netlist = tidy(rewrite(netlist, partial(_expanded, timing.target.dsp_ports)))
     return rewrite(
         netlist, lambda node, args: _fitted(timing, node.op, node.width, args, node.table)
