@@ -55,19 +55,10 @@ def _expanded(ports: tuple[int, int], node: Node, args: Sequence[Signal]) -> Sig
         case Op.UMUL | Op.SMUL:
             return product(args[0], args[1], node.width, signed=node.op is Op.SMUL, ports=ports)
         case Op.DIV:
-            return _quotient(args[0], args[1], ports).resized(node.width)
+            return build.long_division(*args).resized(node.width)
         case Op.SHL | Op.SHR:
             return _shifted(node, *args)
     return unchanged(node, args)
-
-
-def _quotient(a: Signal, b: Signal, ports: tuple[int, int]) -> Signal:
-    if not b.value:
-        return build.long_division(a, b)
-    # A reciprocal rounded up at this many places errs by less than 1 / b over all of `a`.
-    places = a.width + (b.value - 1).bit_length()
-    reciprocal = constant(-(-(1 << places) // b.value), a.width + 2)
-    return product(a, reciprocal, places + a.width, signed=False, ports=ports)[places:]
 
 
 def _shifted(node: Node, a: Signal, places: Signal) -> Signal:

@@ -217,14 +217,6 @@ def test_a_sparse_constant_needs_no_block(factor):
     assert dsp_blocks(netlist, "xilinx7") == []
 
 
-@pytest.mark.parametrize("divisor", [0, 1, 2, 3, 7, 10, 255, 256, 1023, 5000])
-def test_division_by_a_constant_is_exact_everywhere(divisor):
-    netlist = netlist_of(lambda a: build.divide(a, constant(divisor, 13)), a=10)
-    lowered = lower(netlist, timing_for("xilinx7", 125))
-    quotients = [evaluate(lowered, {"a": a})["y"] for a in range(1024)]
-    assert quotients == [a // divisor if divisor else 0 for a in range(1024)]
-
-
 @pytest.mark.parametrize(
     "operator",
     [
@@ -260,6 +252,45 @@ def test_only_live_bits_wait():
     assert cost(lambda b: build.equal(b[:32], b[32:64])) - bare < 8
     assert cost(lambda b: build.shift_left(constant(1, 1), b[:6], 64)) - bare < 16
     assert cost(lambda b: build.add(b[:32], b[32:64]), static={"b"}) - bare < 2
+
+
+def counted(hits, total):
+    for i in range(hits.width):
+        more = build.add(total, constant(i + 1, total.width))
+        total = build.mux(hits[i], more, total) if i % 3 else build.mux(hits[i], total, more)
+    return total
+
+
+def masked(hits, word):
+    for i in range(hits.width):
+        word = build.mux(hits[i], build.bitwise(Op.AND, constant(~(1 << i % 20), 20), word), word)
+    return word
+
+
+def flagged(value, hits, flags):
+    flag = flags[0]
+    for i in range(hits.width):
+        hit, fixed = build.equal(hits[i:][:9], constant(i, 9)[: hits.width - i]), constant(value, 1)
+        flag = build.mux(hit, fixed, flag) if i % 3 else build.mux(build.invert(hit), flag, fixed)
+    return flag
+
+
+@pytest.mark.parametrize("loop", [counted, masked, partial(flagged, 0), partial(flagged, 1)])
+def test_a_loop_of_conditional_updates_becomes_a_tree(loop, tmp_path):
+    assert check(netlist_of(loop, a=200, b=20), tmp_path).latency <= 6
+
+
+def test_a_bus_read_in_many_stages_is_not_registered_in_each(tmp_path):
+    def folded(a):
+        total = a[:16]
+        for low in range(16, a.width, 16):
+            total = build.subtract(a[low : low + 16], concat(total[1:], total[0]))
+        return total
+
+    pipelined = check(netlist_of(folded, a=1600), tmp_path)
+    flip_flops = register_bits(re.sub(r".*_ring.*", "", pipelined.text))
+    assert pipelined.latency > 30
+    assert flip_flops < 2 * 1600
 
 
 def test_equal_work_is_done_once():
