@@ -1,0 +1,53 @@
+"""CliffWalking-v0, CliffWalking-v1 and CliffWalkingSlippery-v1."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Bool, Design, EnvCore, Float64, Int, Struct, UInt, Variant
+from fpga_gym_hardware.envs.reference_drawing import draw_as
+
+ROWS, COLUMNS = 4, 12
+
+
+@dataclass(frozen=True)
+class CliffWalking(EnvCore):
+    """Walk along a cliff without falling off."""
+
+    is_slippery: bool = False
+
+    variants = (
+        Variant("CliffWalking-v0"),
+        Variant("CliffWalking-v1"),
+        Variant("CliffWalkingSlippery-v1", keywords={"is_slippery": True}),
+    )
+    design = Design(
+        name="cliff_walking",
+        sources=(Path(__file__).with_name("cliff_walking.sv"),),
+        state=Struct(heading=UInt(2), by_chance=Bool(), row=UInt(2), column=UInt(4)),
+        options=Struct(is_slippery=Bool()),
+        action=UInt(2),
+        obs=UInt(6),
+        info=Struct(prob=Float64()),
+        reward=Int(8),
+        tick_random_bits=32,
+    )
+    render_fps = 4
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(4)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(ROWS * COLUMNS)
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        return {"column": (0, COLUMNS - 1)}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        position = state["row"] * COLUMNS + state["column"]
+        return draw_as("toy_text:CliffWalkingEnv", s=position, lastaction=state["heading"])
