@@ -1,0 +1,97 @@
+"""Taxi-v3 and Taxi-v4: one core, and a class for each, since their keywords differ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Bool, Design, EnvCore, Fixed, Float64, Int, Struct, UInt, Variant, checks
+from fpga_gym_hardware.envs.reference_drawing import draw_as
+
+CHANCE = Fixed(32, frac=30)
+
+
+@dataclass(frozen=True)
+class TaxiV3(EnvCore):
+    """Fetch a passenger and drive them to their destination."""
+
+    is_rainy: bool = False
+    fickle_passenger: bool = False
+
+    variants = (Variant("Taxi-v3", max_episode_steps=200, reward_threshold=8),)
+    design = Design(
+        name="taxi",
+        sources=(Path(__file__).with_name("taxi.sv"),),
+        state=Struct(
+            heading=UInt(2),
+            branch=UInt(2),
+            whim=UInt(2),
+            position=UInt(5),
+            passenger=UInt(3),
+            destination=UInt(2),
+        ),
+        options=Struct(
+            is_v3=Bool(),
+            is_rainy=Bool(),
+            fickle_passenger=Bool(),
+            fickle_chance=CHANCE,
+            hold_chance=CHANCE,
+            held_prob=Float64(),
+            slipped_prob=Float64(),
+        ),
+        action=UInt(3),
+        obs=UInt(9),
+        info=Struct(prob=Float64(), action_mask=UInt(1, np.int8)[6]),
+        reward=Int(6),
+        reset_random_bits=64,
+        tick_random_bits=32,
+    )
+    render_fps = 4
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(6)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(500)
+
+    def option_values(self) -> dict[str, Any]:
+        return {
+            "is_v3": True,
+            "is_rainy": self.is_rainy,
+            "fickle_passenger": self.fickle_passenger,
+            "fickle_chance": 0.3,
+            "hold_chance": 0.8,
+            "held_prob": 0.8,
+            "slipped_prob": 0.1,
+        }
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        return {"position": (0, 24), "passenger": (0, 4)}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        encoded = state["position"] * 20 + state["passenger"] * 4 + state["destination"]
+        return draw_as("toy_text:TaxiEnv", s=encoded, lastaction=state["heading"])
+
+
+@dataclass(frozen=True)
+class TaxiV4(TaxiV3):
+    """Taxi with its slips in the rain put right, and both probabilities as keywords."""
+
+    rainy_probability: float = 0.8
+    fickle_probability: float = 0.3
+
+    variants = (Variant("Taxi-v4", max_episode_steps=200, reward_threshold=8),)
+
+    def option_values(self) -> dict[str, Any]:
+        hold = checks.number("rainy_probability", self.rainy_probability, 0, 1)
+        return super().option_values() | {
+            "is_v3": False,
+            "fickle_chance": checks.number("fickle_probability", self.fickle_probability, 0, 1),
+            "hold_chance": hold,
+            "held_prob": hold,
+            "slipped_prob": (1 - hold) / 2,
+        }
