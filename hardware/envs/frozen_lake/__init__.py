@@ -1,0 +1,130 @@
+"""FrozenLake-v1 and FrozenLake8x8-v1."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Bool, Design, EnvCore, Fixed, Float64, Struct, UInt, Variant, checks
+from fpga_gym_hardware.envs.frozen_lake import maps
+from fpga_gym_hardware.envs.reference_drawing import draw_as
+
+MAX_TILES = maps.MAX_SIDE**2
+REWARD = Fixed(43, frac=30)
+MAX_REWARD = 4000
+
+
+@dataclass(frozen=True)
+class FrozenLake(EnvCore):
+    """Cross slippery ice to a goal without falling into a hole."""
+
+    desc: Sequence[Sequence[str]] | None = None
+    map_name: str | None = "4x4"
+    is_slippery: bool = True
+    success_rate: float = 1 / 3
+    reward_schedule: Sequence[float] = (1, 0, 0)
+
+    variants = (
+        Variant("FrozenLake-v1", max_episode_steps=100, reward_threshold=0.70),
+        Variant(
+            "FrozenLake8x8-v1",
+            max_episode_steps=200,
+            reward_threshold=0.85,
+            keywords={"map_name": "8x8"},
+        ),
+    )
+    design = Design(
+        name="frozen_lake",
+        sources=(Path(__file__).with_name("frozen_lake.sv"),),
+        state=Struct(heading=UInt(2), branch=UInt(2), position=UInt(8)),
+        options=Struct(
+            is_slippery=Bool(),
+            width=UInt(5),
+            tile_count=UInt(9),
+            start_count=UInt(9),
+            goal_reward=REWARD,
+            hole_reward=REWARD,
+            ice_reward=REWARD,
+            hold_chance=Fixed(32, frac=30),
+            held_prob=Float64(),
+            slipped_prob=Float64(),
+            is_final=Bool()[MAX_TILES],
+            is_goal=Bool()[MAX_TILES],
+            starts=UInt(8)[MAX_TILES],
+        ),
+        action=UInt(2),
+        obs=UInt(8),
+        info=Struct(prob=Float64()),
+        reward=REWARD,
+        reset_random_bits=32,
+        tick_random_bits=32,
+    )
+    render_fps = 4
+
+    def __post_init__(self) -> None:
+        if self.desc is None and self.map_name is None:
+            # As a keyword, the random map reaches snapshots and outlasts `configure`.
+            object.__setattr__(self, "desc", maps.random())
+
+    @cached_property
+    def rows(self) -> tuple[str, ...]:
+        return maps.named(self.map_name) if self.desc is None else maps.checked(self.desc)
+
+    @cached_property
+    def tiles(self) -> NDArray[np.str_]:
+        return np.array(list("".join(self.rows)))
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(4)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(len(self.tiles))
+
+    def option_values(self) -> dict[str, Any]:
+        hold = checks.number("success_rate", self.success_rate, 0, 1)
+        schedule = checks.array("reward_schedule", self.reward_schedule, (3,))
+        allowed = f"a number from {-MAX_REWARD} to {MAX_REWARD}"
+        checks.elements(
+            "reward_schedule",
+            schedule,
+            abs(schedule.astype(float)) <= MAX_REWARD,
+            allowed,
+            lanes=False,
+        )
+        goal, hole, ice = schedule.astype(np.float32)  # as they will be paid: rounded only once
+        starts = np.flatnonzero(self.tiles == "S")
+        return {
+            "is_slippery": self.is_slippery,
+            "width": len(self.rows[0]),
+            "tile_count": len(self.tiles),
+            "start_count": len(starts),
+            "goal_reward": goal,
+            "hole_reward": hole,
+            "ice_reward": ice,
+            "hold_chance": hold,
+            "held_prob": hold,
+            "slipped_prob": (1 - hold) / 2,
+            "is_final": _table(np.isin(self.tiles, ["G", "H"])),
+            "is_goal": _table(self.tiles == "G"),
+            "starts": _table(starts),
+        }
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        return {"position": (0, len(self.tiles) - 1)}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        return draw_as(
+            "toy_text:FrozenLakeEnv",
+            {"desc": tuple(map(tuple, self.rows))},
+            s=state["position"],
+            lastaction=state["heading"],
+        )
+
+
+def _table(entries: NDArray[Any]) -> NDArray[Any]:
+    return np.pad(entries, (0, MAX_TILES - len(entries)))

@@ -1,0 +1,137 @@
+// Frozen lake: cross slippery ice to a goal without falling into a hole.
+//
+// The map is an option, so one build serves every lake. The state is the tile's number rather
+// than a row and a column, which keeps it on the lake when a map of another shape is swapped in.
+
+/* verilator lint_off DECLFILENAME */
+
+package frozen_lake_pkg;
+  import fixed_pkg::*;
+
+  localparam int MAX_TILES = 256;
+  localparam logic [1:0] LEFT = 0, DOWN = 1, RIGHT = 2, UP = 3;
+
+  typedef logic [7:0] position_t;  // row * width + column, from the top left
+  typedef logic signed [42:0] reward_t;
+
+  // How the last move came about, which decides the info `prob`.
+  typedef enum logic [1:0] {
+    CERTAIN,
+    HELD,
+    SLIPPED
+  } branch_t;
+
+  typedef struct packed {
+    logic [1:0] heading;  // only pictures show it
+    branch_t branch;
+    position_t position;
+  } state_t;
+
+  // Tables come last, where they start on a word: the CPU then reads them without shifting.
+  typedef struct packed {
+    logic is_slippery;
+    logic [4:0] width;
+    logic [8:0] tile_count;
+    logic [8:0] start_count;
+    reward_t goal_reward;
+    reward_t hole_reward;
+    reward_t ice_reward;
+    fixed_t hold_chance;  // of going straight on slippery ice
+    logic [63:0] held_prob;
+    logic [63:0] slipped_prob;
+    logic [MAX_TILES-1:0] is_final;  // a hole or a goal
+    logic [MAX_TILES-1:0] is_goal;
+    position_t [MAX_TILES-1:0] starts;
+  } options_t;
+
+endpackage
+
+module frozen_lake_reset
+  import frozen_lake_pkg::*;
+  import random_pkg::*;
+(
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  options_t        options,
+    /* verilator lint_on UNUSEDSIGNAL */
+    input  logic     [31:0] random,
+    output state_t          next
+);
+
+  logic [7:0] choice;
+
+  assign choice = 8'(random_below(random, 16'(options.start_count)));
+  assign next   = '{heading: DOWN, branch: CERTAIN, position: options.starts[choice]};
+
+endmodule
+
+module frozen_lake_tick
+  import frozen_lake_pkg::*;
+  import random_pkg::*;
+(
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  state_t          state,
+    input  options_t        options,
+    /* verilator lint_on UNUSEDSIGNAL */
+    input  logic     [ 1:0] action,
+    input  logic     [31:0] random,
+    output state_t          next,
+    output reward_t         reward,
+    output logic            terminated
+);
+
+  logic slips;
+  logic [1:0] direction;
+  logic [8:0] here, width, column;
+  position_t arrival;
+
+  always_comb begin
+    // A slip is a quarter turn to either side.
+    slips = options.is_slippery && !random_chance(random, options.hold_chance);
+    direction = slips ? action + {random[0], 1'b1} : action;
+
+    here = 9'(state.position);
+    width = 9'(options.width);
+    column = here % width;
+    arrival = state.position;
+    if (direction == LEFT && column != 0) arrival = 8'(here - 1);
+    if (direction == RIGHT && column != width - 1) arrival = 8'(here + 1);
+    if (direction == UP && here >= width) arrival = 8'(here - width);
+    if (direction == DOWN && here + width < options.tile_count) arrival = 8'(here + width);
+
+    next = '{heading: action, branch: CERTAIN, position: state.position};
+    reward = 0;
+    terminated = 1;
+    // Only a new map or an edited snapshot starts a move on a final tile. It goes nowhere.
+    if (!options.is_final[state.position]) begin
+      next.position = arrival;
+      if (options.is_slippery) next.branch = slips ? SLIPPED : HELD;
+      terminated = options.is_final[arrival];
+      reward = terminated ? options.hole_reward : options.ice_reward;
+      if (options.is_goal[arrival]) reward = options.goal_reward;
+    end
+  end
+
+endmodule
+
+module frozen_lake_observe
+  import frozen_lake_pkg::*;
+(
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  state_t           state,
+    input  options_t         options,
+    /* verilator lint_on UNUSEDSIGNAL */
+    output position_t        obs,
+    output logic      [63:0] info
+);
+
+  assign obs = state.position;
+
+  always_comb begin
+    case (state.branch)
+      HELD: info = options.held_prob;
+      SLIPPED: info = options.slipped_prob;
+      default: info = $realtobits(1.0);
+    endcase
+  end
+
+endmodule
