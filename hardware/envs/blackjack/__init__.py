@@ -1,0 +1,61 @@
+"""Blackjack-v1."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Bool, Design, EnvCore, Fixed, Struct, UInt, Variant
+from fpga_gym_hardware.envs.reference_drawing import draw_as
+
+CARD = UInt(4)
+
+
+@dataclass(frozen=True)
+class Blackjack(EnvCore):
+    """Get nearer to 21 than the dealer, without going over."""
+
+    natural: bool = False
+    sab: bool = False
+
+    variants = (Variant("Blackjack-v1", keywords={"sab": True, "natural": False}),)
+    design = Design(
+        name="blackjack",
+        sources=(Path(__file__).with_name("blackjack.sv"),),
+        state=Struct(
+            hidden_card=CARD,
+            shown_card=CARD,
+            is_natural=Bool(),
+            player=Struct(has_ace=Bool(), hard=UInt(5)),
+        ),
+        options=Struct(natural=Bool(), sab=Bool()),
+        action=UInt(1),
+        obs=Struct(total=UInt(5), shown_card=CARD, has_usable_ace=UInt(1)),
+        reward=Fixed(3, frac=1),
+        reset_random_bits=64,
+        tick_random_bits=160,
+    )
+    render_fps = 4
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(2)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Tuple((spaces.Discrete(32), spaces.Discrete(11), spaces.Discrete(2)))
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        return {"hidden_card": (1, 10), "shown_card": (1, 10), "player.hard": (2, 21)}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        hard, shown = int(state["player.hard"]), int(state["shown_card"])
+        return draw_as(
+            "toy_text:BlackjackEnv",
+            player=[1, hard - 1] if state["player.has_ace"] else [hard],  # only the sum is drawn
+            dealer=[shown],
+            dealer_top_card_suit="S",
+            dealer_top_card_value_str={1: "A", 10: "K"}.get(shown, str(shown)),
+        )
