@@ -19,4 +19,16 @@ def _to_float(gather: Gatherer, value: Signal, *, BITS: int, FRAC: int, **_: int
     return gather.signal(gather.words.make(op, *parts, of=(FRAC,)), 32)
 
 
-INTRINSICS: dict[str, Callable[..., Signal]] = {"to_float": _to_float}
+def _fixed_div(
+    gather: Gatherer, a: Signal, b: Signal, *, BITS: int, SHIFT: int, **_: int
+) -> Signal:
+    if not (2 <= BITS <= 32 and 0 <= SHIFT < BITS):
+        raise DesignError(
+            f"fixed_div takes 2 to 32 BITS and a SHIFT below BITS, not {BITS} and {SHIFT}"
+        )
+    operands, most = (gather.word(x, Fill.SIGN) for x in (a, b)), 2 ** (BITS - 1) - 1
+    quotient = gather.words.make("fixed_div", *operands, of=(SHIFT, BITS), low=-most, high=most)
+    return gather.signal(quotient, 32)
+
+
+INTRINSICS: dict[str, Callable[..., Signal]] = {"fixed_div": _fixed_div, "to_float": _to_float}

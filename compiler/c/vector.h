@@ -187,6 +187,22 @@ INLINE vec vec_divide(vec a, vec b)
     return (vec)CONVERT(quotient, uvec) & ~is_zero;
 }
 
+/* -a where the mask is set, and a elsewhere. */
+INLINE vec negate_if(vec mask, vec a) { return (a ^ mask) - mask; }
+
+/* The module of that name. Past 53 bits of dividend a double's quotient can round away from zero
+ * to a whole number, which the remainder's sign gives away. */
+INLINE vec vec_fixed_div(vec a, vec b, int shift, int bits)
+{
+    uvec top = (uvec)negate_if(a < 0, a), bottom = (uvec)negate_if(b < 0, b);
+    vec too_big = top >> (bits - 1 - shift) >= bottom, negative = (a ^ b) < 0;
+    dvec dividend = CONVERT(a & ~too_big, dvec) * (double)(1u << shift);
+    vec quotient = CONVERT(dividend / CONVERT(b | too_big, dvec), vec);
+    vec remainder = vec_shl(a, shift) - quotient * b;
+    quotient += negate_if(negative, negate_if(a < 0, remainder) < 0);
+    return vec_select(too_big, negate_if(negative, vec_splat((1u << (bits - 1)) - 1)), quotient);
+}
+
 INLINE float power_of_half(int exponent) { return __builtin_ldexpf(1.0f, -exponent); }
 
 INLINE vec vec_to_float(vec a, int frac) { return (vec)(CONVERT(a, fvec) * power_of_half(frac)); }
