@@ -1,0 +1,63 @@
+"""Pendulum-v1."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Design, EnvCore, Fixed, Float32, Struct, Variant, checks
+from fpga_gym_hardware.envs.reference_drawing import draw_as
+
+NUMBER = Fixed(32, frac=24)
+MAX_SPEED = 8.0
+MAX_TORQUE = 2.0
+MAX_GRAVITY = 300.0  # it multiplies the sine's error
+MAX_START_ANGLE = 100.0
+
+
+@dataclass(frozen=True)
+class Pendulum(EnvCore):
+    """Swing a rod up and hold it there."""
+
+    g: float = 10.0
+
+    variants = (Variant("Pendulum-v1", max_episode_steps=200),)
+    design = Design(
+        name="pendulum",
+        sources=(Path(__file__).with_name("pendulum.sv"),),
+        state=Struct(theta_turns=Fixed(32, frac=32), theta_dot=NUMBER, last_torque=NUMBER),
+        options=Struct(g=Fixed(32, frac=22), x_init_turns=NUMBER, y_init=NUMBER),
+        action=Float32()[1],
+        obs=Float32()[3],
+        reward=Fixed(22, frac=16),
+        reset_random_bits=48,
+    )
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Box(-MAX_TORQUE, MAX_TORQUE, (1,))
+
+    def observation_space(self) -> spaces.Space[Any]:
+        high = np.array([1, 1, MAX_SPEED], np.float32)
+        return spaces.Box(-high, high)
+
+    def option_values(self, x_init: float = math.pi, y_init: float = 1.0) -> dict[str, Any]:
+        return {
+            "g": checks.number("g", self.g, -MAX_GRAVITY, MAX_GRAVITY),
+            "x_init_turns": checks.number("x_init", x_init, 0, MAX_START_ANGLE) / math.tau,
+            "y_init": checks.number("y_init", y_init, 0, MAX_SPEED),
+        }
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        return {"theta_dot": (-MAX_SPEED, MAX_SPEED)}
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        return draw_as(
+            "classic_control:PendulumEnv",
+            state=(state["theta_turns"] * math.tau, state["theta_dot"]),
+            last_u=state["last_torque"],
+        )
