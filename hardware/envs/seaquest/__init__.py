@@ -1,0 +1,91 @@
+"""Seaquest-v0: MinAtar's miniature of the Atari game."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Bool, Design, EnvCore, Fixed, Int, Struct, UInt, Variant, checks
+from fpga_gym_hardware.envs.seaquest.picture import picture
+
+PARTS = ("crowd_pkg", "pkg", "reset", "divers", "enemies", "tick", "observe")
+
+POSE = Struct(rightward=Bool(), at=Struct(y=UInt(4), x=UInt(4)))
+SET = UInt(32)  # a bit for each slot of the crowd
+NUMBERS = SET[4]  # a set for each bit of a number
+STATE = Struct(
+    last_action=UInt(3),
+    player=POSE,
+    oxygen=UInt(8),
+    level=UInt(5),
+    reload=UInt(3),
+    enemy_due=UInt(5),
+    diver_due=UInt(5),
+    shots=Struct(present=Bool(), pose=POSE)[2],
+    divers=Struct(present=Bool(), pause=UInt(3), pose=POSE)[2],
+    aboard=Int(32),
+    enemies=Struct(
+        fish=SET,
+        subs=SET,
+        torpedoes=SET,
+        rightward=SET,
+        y=NUMBERS,
+        x=NUMBERS,
+        torpedo_x=NUMBERS,
+        pause=NUMBERS,
+        reload=NUMBERS,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Seaquest(EnvCore):
+    """Rescue divers and shoot enemies from a submarine, on a 10x10 grid."""
+
+    sticky_action_prob: float = 0.1
+    difficulty_ramping: bool = True
+    use_minimal_action_set: bool = False  # changes nothing: this game needs all six actions
+    display_time: int = 50  # milliseconds for each frame in "human" mode
+
+    variants = (Variant("Seaquest-v0"), Variant("MinAtar/Seaquest-v0"))
+    design = Design(
+        name="seaquest",
+        sources=[Path(__file__).with_name(f"seaquest_{part}.sv") for part in PARTS],
+        state=STATE,
+        options=Struct(difficulty_ramping=Bool(), sticky_action_prob=Fixed(32, frac=30)),
+        action=UInt(3),
+        obs=Bool()[10, 10, 10],
+        reward=Int(5),
+        tick_random_bits=64,
+    )
+
+    def __post_init__(self) -> None:
+        checks.number("sticky_action_prob", self.sticky_action_prob, 0, 1)
+        checks.number("display_time", self.display_time, 1, 1000)
+
+    @property
+    def render_fps(self) -> int:  # type: ignore[override]
+        return round(1000 / self.display_time)
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(6)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Box(0, 1, (10, 10, 10), np.bool_)
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        return {
+            "last_action": (0, 5),
+            "player.at.x": (0, 9),
+            "player.at.y": (0, 8),
+            "oxygen": (0, 200),
+            "level": (0, 19),
+            "aboard": (-np.inf, 6),
+        }
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        return picture(state)
