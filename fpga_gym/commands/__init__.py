@@ -1,9 +1,10 @@
 """The built-in subcommands that belong to no device or library."""
 
 from fpga_gym.commands.listing import Devices, Envs
+from fpga_gym.commands.record import Record
 from fpga_gym_core import Command, hookimpl
 
 
 @hookimpl
 def fpga_gym_commands() -> list[Command]:
-    return [Devices(), Envs()]
+    return [Devices(), Envs(), Record()]

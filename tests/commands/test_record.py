@@ -1,0 +1,79 @@
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import fpga_gym
+from fpga_gym.cli import main
+from fpga_gym.commands.record import play, random_policy
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read_gif(path):
+    """Each frame, and the milliseconds for which it shows."""
+    with Image.open(path) as gif:
+        frames = ImageSequence.Iterator(gif)
+        return [(np.asarray(frame.convert("RGB")), frame.info["duration"]) for frame in frames]
+
+
+def test_the_gif_shows_one_episode_at_the_envs_own_speed(capsys):
+    assert main(["record", "CartPole-v1", "--seed", "3"]) == 0
+    assert capsys.readouterr().out == "wrote CartPole-v1.gif\n"
+
+    env = fpga_gym.make("CartPole-v1", render_mode="rgb_array", seed=3)
+    expected = list(play(env, random_policy(env, 3), episodes=1))
+    shown = [frame for frame, time in read_gif("CartPole-v1.gif") for _ in range(time // 20)]
+    assert len(shown) == len(expected) > 8
+    for frame, picture in zip(shown, expected, strict=True):
+        assert abs(frame.astype(int) - picture).mean() < 0.01
+
+
+def test_play_follows_its_policy_through_each_episode():
+    env = fpga_gym.make("FrozenLake-v1", render_mode="rgb_array", desc=["SFG"], is_slippery=False)
+    seen = []
+    pictures = list(play(env, lambda position: seen.append(position) or 2, episodes=2))
+    assert (seen, len(pictures)) == ([0, 1, 0, 1], 6)
+
+
+def test_an_endless_episode_stops_at_the_frame_limit():
+    assert main(["record", "CliffWalking-v1", "-o", "a.gif", "--max-frames=6", "--fps=10"]) == 0
+    assert sum(time for _, time in read_gif("a.gif")) == 600
+
+
+def test_keywords_reach_the_env():
+    settings = ["--set", "map_name=8x8", "--set", "max_episode_steps=1"]
+    assert main(["record", "FrozenLake-v1", "--episodes=3", *settings]) == 0
+    frames = read_gif("FrozenLake-v1.gif")
+    assert frames[0][0].shape == (512, 512, 3)
+    assert sum(time for _, time in frames) == 3 * 2 * 250
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["Taxi-v5"], "Taxi-v5"),
+        (["Taxi-v3", "--episodes=0"], "--episodes must be an integer from 1 to"),
+        (["Taxi-v3", "--max-frames=5001"], "--max-frames must be an integer from 1 to 5,000"),
+        (["Taxi-v3", "--fps=0"], "--fps must be a number from 0.1 to 50"),
+        (["Taxi-v3", "--seed=-1"], "seed"),
+        (["Taxi-v3", "--set", "render_mode=human"], "Taxi-v3 has no keyword 'render_mode'"),
+        (["Taxi-v3", "-o", "missing/taxi.gif"], "missing/taxi.gif"),
+    ],
+)
+def test_bad_arguments_are_explained_and_write_nothing(arguments, message, capsys, tmp_path):
+    assert main(["record", *arguments]) == 1
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_pillow_an_older_file_survives(monkeypatch, capsys, tmp_path):
+    monkeypatch.setitem(sys.modules, "PIL.Image", None)
+    (tmp_path / "Taxi-v3.gif").write_text("older")
+    assert main(["record", "Taxi-v3"]) == 1
+    assert "[render]" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
