@@ -5,9 +5,9 @@ from typing import NamedTuple
 import gymnasium
 import numpy as np
 from scipy import stats
+from support.states import set_state
 
 import fpga_gym
-from support.states import set_state
 
 
 class Outcome(NamedTuple):
