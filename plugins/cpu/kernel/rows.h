@@ -88,14 +88,32 @@ INLINE void store_words(char *rows, const vec *words, size_t row_bytes, int coun
         }
 }
 
+/* 32 bytes of 0 or 1, one for each bit of a word. */
+INLINE void spread_word(char *bytes, const int32_t *word)
+{
+#if LANES > 4
+    const uint64_t each = 0x0101010101010101;
+    __m256i which_byte = _mm256_setr_epi64x(0, each, 2 * each, 3 * each);
+    __m256i copies = _mm256_shuffle_epi8(_mm256_set1_epi32(*word), which_byte);
+    __m256i own_bit = copies & _mm256_set1_epi64x(0x8040201008040201);
+    _mm256_storeu_si256((__m256i *)bytes, _mm256_min_epu8(own_bit, _mm256_set1_epi8(1)));
+#else
+    UNROLLED for (int i = 0; i < 4; i++)
+        memcpy(bytes + 8 * i, &SPREAD[((const uint8_t *)word)[i]], 8);
+#endif
+}
+
 /* Rows with a byte of 0 or 1 for each bit of the words. */
 INLINE void store_bits(char *rows, const vec *words, size_t row_bytes, int count)
 {
+    const size_t whole = row_bytes / 32, rest = row_bytes % 32;
     for (int i = 0; i < count; i++) {
-        const uint8_t *lane = (const uint8_t *)words + 4 * i;
-        UNROLLED for (size_t byte = 0; 8 * byte < row_bytes; byte++) {
-            const uint64_t *spread = &SPREAD[lane[byte / 4 * sizeof(vec) + byte % 4]];
-            memcpy(rows + i * row_bytes + 8 * byte, spread, MIN(row_bytes - 8 * byte, 8));
+        char *row = rows + i * row_bytes, last[32];
+        UNROLLED for (size_t word = 0; word < whole; word++)
+            spread_word(row + 32 * word, (const int32_t *)&words[word] + i);
+        if (rest) {
+            spread_word(last, (const int32_t *)&words[whole] + i);
+            memcpy(row + 32 * whole, last, rest);
         }
     }
 }
