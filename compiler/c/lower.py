@@ -220,9 +220,13 @@ class Lowering:
 def _cuts(a: Signal, b: Signal) -> list[int]:
     """Where to cut two equally wide operands so that each piece fits a word.
 
-    Within one word, packing an operand beats more operations, unless both would need it.
+    Where one operand is already a word, packing the other beats taking that word apart.
     """
-    cuts = _seams(a) | _seams(b) if a.width > 32 else _seams(a) & _seams(b)
+    if a.width > 32:
+        coarse, fine = sorted((a, b), key=lambda x: len(_seams(x)))
+        cuts = _seams(coarse) | {seam for seam in _seams(fine) if coarse[seam].value is not None}
+    else:
+        cuts = _seams(a) & _seams(b)
     spans = pairwise(sorted(cuts | {0, a.width}))
     return [*(cut for low, high in spans for cut in range(low, high, 32)), a.width]
 
