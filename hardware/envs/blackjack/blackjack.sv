@@ -1,7 +1,7 @@
 // Blackjack (Sutton and Barto, example 5.1), from an endless deck.
 //
-// One tick plays out the dealer's whole hand. Hardware has no open-ended loop, so it is dealt
-// as many cards as any hand can need, and each is taken only if the dealer still must draw.
+// One tick plays out the dealer's whole hand. Hardware has no open-ended loop, so it deals as
+// many cards as any hand can need, and each counts only if the dealer still must draw.
 
 /* verilator lint_off DECLFILENAME */
 
@@ -28,8 +28,8 @@ package blackjack_pkg;
   } options_t;
 
   function automatic card_t random_card(logic [31:0] draw);
-    card_t rank = 4'(random_below(draw, 13)) + 4'd1;
-    return rank < 10 ? rank : 10;
+    logic [3:0] rank = 4'(random_below(draw, 13));  // from the ace, 0, to the king
+    return (rank < 9 ? rank : 4'd9) + 4'd1;
   endfunction
 
   // Two cards have 169 combinations, few enough to share a draw.
@@ -91,16 +91,20 @@ module blackjack_tick
   localparam logic signed [2:0] LOSS = -2, DRAW = 0, WIN = 2, BONUS_WIN = 3;
 
   card_t [MAX_DRAWS-1:0] cards;
-  hand_t dealer;
+  hand_t dealt;
+  logic [4:0] dealer_total;
   logic dealer_is_natural;
 
   always_comb begin
     for (int i = 0; i < MAX_DRAWS / 2; i++) cards[2*i+:2] = random_pair(random[i]);
 
-    dealer = hand_of(state.shown_card, state.hidden_card);
-    dealer_is_natural = total(dealer) == 21;
+    // The running sum takes every card, so it need not wait to learn where the dealer stops.
+    dealt = hand_of(state.shown_card, state.hidden_card);
+    dealer_total = total(dealt);
+    dealer_is_natural = dealer_total == 21;
     for (int i = 0; i < MAX_DRAWS; i++) begin
-      if (total(dealer) < 17) dealer = with_card(dealer, cards[i]);
+      dealt = with_card(dealt, cards[i]);
+      if (dealer_total < 17) dealer_total = total(dealt);
     end
   end
 
@@ -113,8 +117,8 @@ module blackjack_tick
       reward = terminated ? LOSS : DRAW;
     end else begin
       terminated = 1;
-      if (dealer.hard > 21 || total(state.player) > total(dealer)) reward = WIN;
-      else reward = total(state.player) == total(dealer) ? DRAW : LOSS;
+      if (dealer_total > 21 || total(state.player) > dealer_total) reward = WIN;
+      else reward = total(state.player) == dealer_total ? DRAW : LOSS;
 
       if (state.is_natural && options.sab && !dealer_is_natural) reward = WIN;
       if (state.is_natural && !options.sab && options.natural && reward == WIN) reward = BONUS_WIN;

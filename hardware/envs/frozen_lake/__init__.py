@@ -1,5 +1,6 @@
 """FrozenLake-v1 and FrozenLake8x8-v1."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,8 +45,9 @@ class FrozenLake(EnvCore):
         state=Struct(heading=UInt(2), branch=UInt(2), position=UInt(8)),
         options=Struct(
             is_slippery=Bool(),
+            last_row=UInt(4),
             width=UInt(5),
-            tile_count=UInt(9),
+            per_width=UInt(13),
             start_count=UInt(9),
             goal_reward=REWARD,
             hole_reward=REWARD,
@@ -97,11 +99,12 @@ class FrozenLake(EnvCore):
             lanes=False,
         )
         goal, hole, ice = schedule.astype(np.float32)  # as they will be paid: rounded only once
-        starts = np.flatnonzero(self.tiles == "S")
+        width, starts = len(self.rows[0]), np.flatnonzero(self.tiles == "S")
         return {
             "is_slippery": self.is_slippery,
-            "width": len(self.rows[0]),
-            "tile_count": len(self.tiles),
+            "last_row": len(self.rows) - 1,
+            "width": width,
+            "per_width": math.ceil(2**12 / width),
             "start_count": len(starts),
             "goal_reward": goal,
             "hole_reward": hole,

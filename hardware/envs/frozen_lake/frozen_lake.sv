@@ -30,8 +30,9 @@ package frozen_lake_pkg;
   // Tables come last, where they start on a word: the CPU then reads them without shifting.
   typedef struct packed {
     logic is_slippery;
+    logic [3:0] last_row;
     logic [4:0] width;
-    logic [8:0] tile_count;
+    logic [12:0] per_width;  // 1 / width with 12 fraction bits, rounded up
     logic [8:0] start_count;
     reward_t goal_reward;
     reward_t hole_reward;
@@ -58,9 +59,11 @@ module frozen_lake_reset
 );
 
   logic [7:0] choice;
+  position_t start;
 
   assign choice = 8'(random_below(random, 16'(options.start_count)));
-  assign next   = '{heading: DOWN, branch: CERTAIN, position: options.starts[choice]};
+  assign start  = 8'(options.starts >> {choice, 3'b0});
+  assign next   = '{heading: DOWN, branch: CERTAIN, position: start};
 
 endmodule
 
@@ -81,7 +84,8 @@ module frozen_lake_tick
 
   logic slips;
   logic [1:0] direction;
-  logic [8:0] here, width, column;
+  logic [3:0] row;
+  position_t width, column;
   position_t arrival;
 
   always_comb begin
@@ -89,14 +93,15 @@ module frozen_lake_tick
     slips = options.is_slippery && !random_chance(random, options.hold_chance);
     direction = slips ? action + {random[0], 1'b1} : action;
 
-    here = 9'(state.position);
-    width = 9'(options.width);
-    column = here % width;
+    // A product in place of a division. Its error is too small to reach the next row.
+    width = 8'(options.width);
+    row = 4'((20'(state.position) * 20'(options.per_width)) >> 12);
+    column = state.position - 8'(row) * width;
     arrival = state.position;
-    if (direction == LEFT && column != 0) arrival = 8'(here - 1);
-    if (direction == RIGHT && column != width - 1) arrival = 8'(here + 1);
-    if (direction == UP && here >= width) arrival = 8'(here - width);
-    if (direction == DOWN && here + width < options.tile_count) arrival = 8'(here + width);
+    if (direction == LEFT && column != 0) arrival = state.position - 1;
+    if (direction == RIGHT && column != width - 1) arrival = state.position + 1;
+    if (direction == UP && row != 0) arrival = state.position - width;
+    if (direction == DOWN && row != options.last_row) arrival = state.position + width;
 
     next = '{heading: action, branch: CERTAIN, position: state.position};
     reward = 0;

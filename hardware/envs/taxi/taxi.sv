@@ -20,11 +20,12 @@ package taxi_pkg;
   typedef logic [4:0] position_t;  // row * SIDE + column, from the top left
   typedef logic [31:0] positions_t;
 
-  localparam position_t STANDS[4] = '{0, 4, 20, 23};  // R, G, Y and B
+  localparam position_t [3:0] STANDS = {5'd23, 5'd20, 5'd4, 5'd0};  // B, Y, G and R
   localparam logic [2:0] ABOARD = 4;
 
   // The first four actions drive.
   localparam logic [1:0] SOUTH = 0, NORTH = 1, EAST = 2, WEST = 3;
+  localparam position_t [3:0] STRIDES = {-5'd1, 5'd1, -5'(SIDE), 5'(SIDE)};
   localparam logic [2:0] PICK_UP = 4, DROP_OFF = 5;
 
   // How the last move came about, which decides the info `prob`.
@@ -70,22 +71,40 @@ package taxi_pkg;
     end
   endfunction
 
-  localparam positions_t ROADS[4] = '{roads(SOUTH), roads(NORTH), roads(EAST), roads(WEST)};
+  localparam positions_t [3:0] ROADS = {roads(WEST), roads(EAST), roads(NORTH), roads(SOUTH)};
 
-  function automatic logic is_open(position_t position, logic [1:0] direction);
-    return 1'(ROADS[direction] >> position);
+  function automatic logic is_in(position_t position, positions_t positions);
+    return 1'(positions >> position);
   endfunction
 
-  function automatic logic is_stand(position_t position);
-    return position inside {STANDS[0], STANDS[1], STANDS[2], STANDS[3]};
+  // One of the two directions across another.
+  function automatic logic [1:0] across(logic [1:0] direction, logic side);
+    return (direction < EAST ? EAST : SOUTH) | 2'(side);
   endfunction
+
+  // For each direction and side, the positions from which a slip moves the taxi.
+  function automatic positions_t [7:0] slips(logic is_v3);
+    for (int i = 0; i < 8; i++) begin
+      logic [1:0] intended = 2'(i / 2), actual = across(intended, 1'(i));
+      // Only a taxi that could go straight can slip. Taxi-v3 waives that at the top and bottom
+      // edges, and stops a slip south or north if it would end with a wall to the east or west.
+      slips[i] = ROADS[actual];
+      if (!is_v3 || intended >= EAST) slips[i] &= ROADS[intended];
+      if (is_v3 && actual == SOUTH) slips[i] &= ROADS[EAST] >> SIDE;
+      if (is_v3 && actual == NORTH) slips[i] &= ROADS[WEST] << SIDE;
+    end
+  endfunction
+
+  localparam positions_t [7:0] V3_SLIPS = slips(1), V4_SLIPS = slips(0);
 
   function automatic logic can_pick_up(position_t position, logic [2:0] passenger);
     return passenger != ABOARD && position == STANDS[passenger[1:0]];
   endfunction
 
   function automatic logic can_drop_off(position_t position, logic [2:0] passenger);
-    return passenger == ABOARD && is_stand(position);
+    positions_t stands = '0;
+    for (int stand = 0; stand < 4; stand++) stands[STANDS[stand]] = 1;
+    return passenger == ABOARD && is_in(position, stands);
   endfunction
 
 endpackage
@@ -120,38 +139,6 @@ module taxi_reset
 
 endmodule
 
-// Where a move ends. In the rain, it may slip to either side.
-module taxi_drive
-  import taxi_pkg::*;
-(
-    input  position_t       from,
-    input  logic      [1:0] intended,
-    input  logic            slips,
-    input  logic            side,
-    input  logic            is_v3,
-    output position_t       to
-);
-
-  localparam position_t STRIDES[4] = '{5'(SIDE), 5'(-SIDE), 5'd1, -5'd1};
-
-  logic [1:0] direction;
-  position_t neighbour;
-  logic moves, v3_moves;
-
-  always_comb begin
-    direction = slips ? {!intended[1], side} : intended;
-    neighbour = from + STRIDES[direction];
-    moves = is_open(from, direction);
-
-    // Only a taxi that could go straight can slip. Taxi-v3 waives that for the top and bottom
-    // edges, and stops a slip south or north at a wall east or west of where it would end.
-    v3_moves = !intended[1] || (is_open(from, intended) && is_open(neighbour, side ? WEST : EAST));
-    if (slips) moves &= is_v3 ? v3_moves : is_open(from, intended);
-    to = moves ? neighbour : from;
-  end
-
-endmodule
-
 module taxi_tick
   import taxi_pkg::*;
   import random_pkg::*;
@@ -167,19 +154,18 @@ module taxi_tick
     output logic               terminated
 );
 
-  logic slips;
-  position_t arrival;
+  logic [1:0] intended, actual;
+  logic slipped, side, moves;
+  positions_t passable;
 
-  assign slips = options.is_rainy && !random_chance(random, options.hold_chance);
-
-  taxi_drive drive (
-      .from(state.position),
-      .intended(action[1:0]),
-      .slips,
-      .side(random[0]),
-      .is_v3(options.is_v3),
-      .to(arrival)
-  );
+  always_comb begin
+    intended = action[1:0];
+    slipped = options.is_rainy && !random_chance(random, options.hold_chance);
+    side = random[0];
+    actual = slipped ? across(intended, side) : intended;
+    passable = options.is_v3 ? V3_SLIPS[{intended, side}] : V4_SLIPS[{intended, side}];
+    moves = is_in(state.position, slipped ? passable : ROADS[intended]);
+  end
 
   always_comb begin
     next = state;
@@ -188,10 +174,10 @@ module taxi_tick
     terminated = 0;
 
     if (action < PICK_UP) begin
-      next.heading  = action[1:0];
-      next.position = arrival;
-      if (options.is_rainy) next.branch = slips ? SLIPPED : HELD;
-      if (options.fickle_passenger && state.passenger == ABOARD && arrival != state.position) begin
+      next.heading = intended;
+      if (moves) next.position += STRIDES[actual];
+      if (options.is_rainy) next.branch = slipped ? SLIPPED : HELD;
+      if (options.fickle_passenger && state.passenger == ABOARD && moves) begin
         next.destination ^= state.whim;
         next.whim = 0;
       end
@@ -230,7 +216,7 @@ module taxi_observe
       SLIPPED: prob = options.slipped_prob;
       default: prob = $realtobits(1.0);
     endcase
-    for (int way = 0; way < 4; way++) action_mask[way] = is_open(state.position, 2'(way));
+    for (int way = 0; way < 4; way++) action_mask[way] = is_in(state.position, ROADS[way]);
     action_mask[PICK_UP]  = can_pick_up(state.position, state.passenger);
     action_mask[DROP_OFF] = can_drop_off(state.position, state.passenger);
   end
