@@ -188,7 +188,7 @@ async def bad_bursts_get_an_error_and_change_nothing(dut):
         assert (writes, reads) == (region in WRITABLE, region in READABLE)
     cases = [(address, {}) for address in unmapped]
     cases += [(lanes, {"burst": AxiBurstType.FIXED}), (lanes, {"size": 2})]
-    cases += [(WIRE.address(Region.LANES, TILES) - BEAT, {})]
+    cases += [(WIRE.address(Region.LANES, TILES) - 64 + BEAT, {})]  # one beat too long
     for address, shape in cases:
         assert (await host.axi.write(address, b"\xff" * 64, **shape)).resp == AxiResp.SLVERR
         answer = await host.axi.read(address, 64, **shape)
