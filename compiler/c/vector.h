@@ -7,7 +7,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#if defined(LANES)
+/* chosen by the caller, who also supplies the instructions */
+#elif defined(__AVX512F__) && defined(__AVX512DQ__)
 #define LANES 16
 #elif defined(__AVX2__)
 #define LANES 8

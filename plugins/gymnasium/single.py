@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import gymnasium
 import numpy as np
 
+import gymnasium
 from fpga_gym_core import Batch, BatchOwner, Results, Snapshot, checks
 from fpga_gym_gymnasium.screen import Screen
 

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+import gymnasium
 from fpga_gym_core import Batch, BatchOwner, Results, Snapshot
 from fpga_gym_core.device import Columns, Mask
 from fpga_gym_core.seeds import Seed
 from fpga_gym_gymnasium.screen import Screen
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
 
 Infos = dict[str, Any]
 

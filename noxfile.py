@@ -1,0 +1,85 @@
+"""`nox` lints and tests. The slow work has sessions of its own: see `nox --list`."""
+
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "tests"]
+nox.options.reuse_venv = "yes"
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+TOOLS = Path(".tools").resolve()
+OLDEST_GYMNASIUM = "gymnasium==1.2.2"
+GYMNASIUM_TESTS = ["tests/gym", "tests/envs"]
+
+
+def group(*names: str) -> list[str]:
+    return list(nox.project.dependency_groups(PROJECT, *names))
+
+
+def install_project(session: nox.Session, *extras: str) -> Path:
+    """Installs a wheel, so that what runs is what users get. Returns the wheel."""
+    folder = Path(session.create_tmp(), "wheel")
+    shutil.rmtree(folder, ignore_errors=True)
+    session.install("build")
+    session.run("python", "-m", "build", "--outdir", folder, silent=True)
+    (wheel,) = folder.glob("*.whl")
+    session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
+    session.install(f"{wheel}[{','.join(extras)}]" if extras else wheel)
+    return wheel
+
+
+def install_simulators(session: nox.Session) -> None:
+    session.install("py-rattler")
+    session.run("python", ".ci/fetch_tools.py", TOOLS)
+    path = [TOOLS / "simulators", os.environ["PATH"], TOOLS / "bin"]
+    session.env["PATH"] = os.pathsep.join(map(str, [session.bin, *path]))
+    session.env["FPGA_GYM_CACHE_DIR"] = str((session.cache_dir / "builds").resolve())
+
+
+def check_packages(session: nox.Session, wheel: Path) -> None:
+    """Types and layers, on the unpacked wheel, where the folders have their packages' names."""
+    config = Path("pyproject.toml").resolve()
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(wheel.parent / "unpacked")
+    with session.chdir(wheel.parent / "unpacked"):
+        packages = sorted(init.parent.name for init in Path().glob("*/__init__.py"))
+        session.run("mypy", "--config-file", config, *packages)
+        session.run("lint-imports", "--config", config)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff. Types, layers and Verilator's lint need the project installed, so `tests` has them."""
+    session.install(*group("lint"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Everything under the newest Gymnasium, then what depends on it under the oldest."""
+    install_simulators(session)
+    session.install(*group("test", "types"))
+    wheel = install_project(session, "hdl", "render")
+    session.install("--upgrade", "gymnasium")
+    if session.posargs:
+        session.run("pytest", *session.posargs)
+        return
+    check_packages(session, wheel)
+    session.run("pytest", "-n", "auto", "--durations", "10")
+    session.install(OLDEST_GYMNASIUM)
+    session.run("pytest", "-n", "auto", *GYMNASIUM_TESTS)
+
+
+@nox.session
+def benchmarks(session: nox.Session) -> None:
+    """The speed and memory targets, each beside its baseline. Run it on a quiet machine."""
+    install_simulators(session)
+    session.install(*group("peers"))
+    install_project(session, "hdl")
+    for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
+        session.run("python", script)

@@ -1,0 +1,85 @@
+"""Every env on every device that needs no card."""
+
+import numpy as np
+import pytest
+from support.catalogue import DESIGN_IDS, IDS
+
+from fpga_gym import conformance
+from fpga_gym_core import Device, Op
+from fpga_gym_cpu.device import CpuLanes, chosen_isa
+
+
+@pytest.mark.parametrize(
+    ("runs_on", "env_id"), [*(("cpu", i) for i in IDS), *(("sim", i) for i in DESIGN_IDS)]
+)
+def test_conforms(runs_on, env_id):
+    for name in conformance.CHECKS:
+        conformance.check(name, env_id, runs_on=runs_on)
+
+
+@pytest.mark.parametrize("name", [n for n in conformance.CHECKS if n.startswith("matches_cpu")])
+def test_sim_equals_cpu_over_100_000_steps(name):
+    conformance.check(name, "CartPole-v1", runs_on="sim", steps=100_000)
+
+
+class IgnoresMasks(CpuLanes):
+    def run(self, op, settings, actions, mask):
+        return super().run(op, settings, actions, None)
+
+
+class ReusesArrays(CpuLanes):
+    reward = None
+
+    def try_run(self, *arguments):
+        results = super().try_run(*arguments)
+        self.reward = results.reward if self.reward is None else self.reward
+        self.reward += 1
+        return results._replace(reward=self.reward)
+
+
+class OffByOneBit(CpuLanes):
+    def try_run(self, *arguments):
+        results = super().try_run(*arguments)
+        results.columns[0].view(np.uint32)[17, 2] ^= 1
+        return results
+
+
+class TrustsActions(CpuLanes):
+    def try_run(self, op, settings, actions, low, high):
+        return self.run(op, settings, actions, None)
+
+
+class ForgetsWrites(CpuLanes):
+    def write(self, records):
+        pass
+
+
+class ResetsEarly(CpuLanes):
+    def try_run(self, op, *arguments):
+        return super().try_run(Op.STEP_THEN_RESET, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("faulty", "name", "message"),
+    [
+        (IgnoresMasks, "held_lanes_do_not_change", "held: obs of lane"),
+        (ReusesArrays, "results_belong_to_the_caller", "later: reward"),
+        (OffByOneBit, "matches_cpu_in_next_step_mode", "step 1: obs of lane 17"),
+        (TrustsActions, "a_rejected_step_changes_nothing", "was accepted"),
+        (ForgetsWrites, "snapshots_move_between_devices", "obs of lane"),
+        (ResetsEarly, "matches_cpu_in_next_step_mode", "obs of lane"),
+    ],
+)
+def test_the_suite_catches_a_faulty_device(add_plugin, faulty, name, message):
+    class Faulty(Device):
+        name = "faulty"
+
+        def open(self, request):
+            return faulty(request, chosen_isa())
+
+        def status(self):
+            return []
+
+    add_plugin(devices=[Faulty()])
+    with pytest.raises(conformance.ConformanceError, match=message):
+        conformance.check(name, "CartPole-v1", runs_on="faulty")

@@ -1,0 +1,31 @@
+import os
+from importlib.metadata import entry_points
+
+import gymnasium
+import pytest
+
+from fpga_gym_core import hookimpl
+from fpga_gym_core import registry as registry_module
+
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ.pop("FPGA_GYM_RUNS_ON", None)
+
+
+@pytest.fixture
+def add_plugin(monkeypatch):
+    """Adds plugins for one test: `add_plugin(envs=[...], devices=[...])`."""
+    fresh = registry_module.Registry(entry_points(group="fpga_gym"))
+    monkeypatch.setattr(registry_module, "_registry", fresh)
+    known = set(gymnasium.registry)
+
+    def offering(things):
+        return hookimpl(lambda: things)
+
+    def add(name="test", **offers):
+        hooks = {f"fpga_gym_{kind}": offering(things) for kind, things in offers.items()}
+        plugin = type("Plugin", (), {key: staticmethod(hook) for key, hook in hooks.items()})
+        registry_module.registry().add_plugin(name, plugin)
+
+    yield add
+    for env_id in set(gymnasium.registry) - known:
+        del gymnasium.registry[env_id]

@@ -1,0 +1,121 @@
+"""Kernels: every instruction set against the baseline, odd layouts, and where they come from."""
+
+import dataclasses
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from fpga import odd
+from gymnasium.vector.utils import batch_space
+from support.catalogue import DESIGN_IDS
+from support.isas import runnable_isas
+
+import fpga_gym
+from fpga_gym_core import Batch, DesignError, Fixed, Request, Struct
+from fpga_gym_cpu import kernels
+from fpga_gym_cpu.device import CpuLanes, supported_isas
+from fpga_gym_hardware.envs.cartpole import CartPole
+
+
+@pytest.fixture
+def with_emulation(monkeypatch):
+    monkeypatch.setattr(kernels, "ISAS", {f"test-{k}": v for k, v in runnable_isas().items()})
+
+
+@pytest.fixture
+def own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("FPGA_GYM_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def copied(tmp_path):
+    """CartPole's design with a comment added, in a folder whose name needs care."""
+    folder = tmp_path / "my envs; $(true) é"
+    folder.mkdir()
+    source = folder / "cartpole.sv"
+    source.write_text(CartPole.design.sources[0].read_text() + "// mine\n")
+    return dataclasses.replace(CartPole.design, sources=[source])
+
+
+@pytest.mark.parametrize("env_id", DESIGN_IDS)
+def test_each_instruction_set_agrees_with_the_baseline(env_id, monkeypatch):
+    batches = []
+    for isa in supported_isas():
+        monkeypatch.setenv("FPGA_GYM_ISA", isa)
+        batches.append(Batch(env_id, 333, seed=0, max_episode_steps=50, frame_skip=2))
+    space = batch_space(batches[0].core.action_space(), 333)
+    space.seed(0)
+    for batch in batches:
+        batch.reset()
+    for _ in range(100):
+        actions = space.sample()
+        baseline, *others = (batch.step_then_reset(actions) for batch in batches)
+        for results in others:
+            odd.assert_same(results, baseline)
+
+
+@pytest.mark.parametrize("isa", runnable_isas())
+@pytest.mark.parametrize("design", [odd.TINY, odd.WIDE], ids=lambda design: design.name)
+@pytest.mark.usefixtures("with_emulation")
+def test_odd_layouts_agree_with_the_lane_logic(design, isa):
+    lanes = CpuLanes(Request(design, 37), f"test-{isa}")
+    odd.play(lanes, odd.Model(design, 37), commands=12, rng=np.random.default_rng(0))
+
+
+def test_an_unsupported_instruction_set_is_refused(monkeypatch):
+    monkeypatch.setenv("FPGA_GYM_ISA", "mmx")
+    with pytest.raises(fpga_gym.Error, match=r"FPGA_GYM_ISA is 'mmx'.*baseline"):
+        fpga_gym.make_vec("CartPole-v1", 1, runs_on="cpu")
+
+
+def test_an_edit_gets_a_new_kernel_and_damage_a_rebuilt_one(copied, own_cache):
+    first = kernels.find_kernel(copied, "baseline")
+    built = first.read_bytes()
+    first.write_bytes(built[:100])
+    assert len(kernels.find_kernel(copied, "baseline").read_bytes()) == len(built)
+
+    (source,) = copied.sources
+    source.write_text(source.read_text().replace("GRAVITY = 9.8", "GRAVITY = 1.6"))
+    assert kernels.kernel_name(copied, "baseline") != first.name
+
+
+def test_an_edit_to_an_included_file_changes_the_key(copied):
+    (source,) = copied.sources
+    source.write_text(source.read_text() + '`include "more.svh"\n')
+    names = set()
+    for text in ("// one", "// two"):
+        source.with_name("more.svh").write_text(text)
+        names.add(kernels.kernel_name(copied, "baseline"))
+    assert len(names) == 2
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_a_width_that_disagrees_with_the_verilog_is_named(copied):
+    wrong = dataclasses.replace(copied, state=Struct(x=Fixed(32, frac=24)))
+    with pytest.raises(DesignError, match=r"cartpole_reset: output 'next' is 128 bits .* but 32"):
+        kernels.find_kernel(wrong, "baseline")
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_a_missing_c_compiler_is_explained(copied, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-cc")
+    with pytest.raises(fpga_gym.Error, match=r"needs a C compiler.*no-such-cc"):
+        kernels.find_kernel(copied, "baseline")
+
+
+def test_built_in_envs_need_no_compiler_and_import_nothing_heavy(own_cache):
+    """After an edit to the sources, this holds again once the project is reinstalled."""
+    script = """
+import sys, fpga_gym
+for env_id in fpga_gym.list_envs():
+    fpga_gym.make_vec(env_id, 3).reset()
+print(*{"torch", "ray", "pyosys", "pygame", "fpga_gym_compiler"} & set(sys.modules))
+"""
+    heavy = subprocess.check_output(
+        [sys.executable, "-P", "-c", script], env=os.environ | {"PATH": ""}, text=True
+    )
+    assert not heavy.strip()
+    assert not own_cache.exists()
