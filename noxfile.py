@@ -79,7 +79,7 @@ def tests(session: nox.Session) -> None:
 def benchmarks(session: nox.Session) -> None:
     """The speed and memory targets, each beside its baseline. Run it on a quiet machine."""
     install_simulators(session)
-    session.install(*group("peers"))
+    session.install(*group("benchmarks"))
     install_project(session, "hdl")
     for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
         session.run("python", script)

@@ -141,7 +141,7 @@ def _pieces(signal: Signal, width: int) -> list[Signal]:
 def _parallel_mux(cell: Cell) -> Signal:
     selects, choices = _pieces(cell.inputs["S"], 1), _pieces(cell.inputs["B"], cell.width)
     cases = zip(selects, choices, strict=True)
-    return reduce(lambda rest, case: build.mux(*case, rest), cases, cell.inputs["A"])
+    return reduce(lambda rest, case: build.mux(case[0], case[1], rest), cases, cell.inputs["A"])
 
 
 def _bitwise_mux(cell: Cell) -> Signal:

@@ -40,8 +40,13 @@ class _Trial:
         self.rng = np.random.default_rng(0)
 
     def batch(self, lanes: int = _LANES, **keywords: Any) -> Batch:
-        defaults = {"runs_on": self._runs_on, "seed": 0, "max_episode_steps": _TIME_LIMIT}
-        batch = Batch(self._env_id, lanes, **defaults | keywords)
+        keywords = {
+            "runs_on": self._runs_on,
+            "seed": 0,
+            "max_episode_steps": _TIME_LIMIT,
+            **keywords,
+        }
+        batch = Batch(self._env_id, lanes, **keywords)
         self._stack.callback(batch.close)
         batch.reset()
         return batch

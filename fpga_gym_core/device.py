@@ -1,6 +1,7 @@
 """The device protocol: what it takes to run lanes. `Batch` checks every argument first."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple
 
@@ -45,7 +46,8 @@ class Results(NamedTuple):
     final_columns: Columns | None
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Request:
     """The lanes that a batch asks a device for."""
 
     design: Design

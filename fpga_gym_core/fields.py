@@ -84,7 +84,9 @@ class UInt(Scalar):
     """An unsigned integer."""
 
     def __init__(self, bits: int, dtype: DTypeLike = np.int64) -> None:
-        super().__init__(bits, dtype, most_bits=int(np.iinfo(np.dtype(dtype)).max).bit_length())
+        super().__init__(
+            bits, dtype, most_bits=int(np.iinfo(np.dtype(dtype).name).max).bit_length()
+        )
 
 
 class Int(Scalar):

@@ -38,7 +38,7 @@ def to_records(
     records.pack(fields, values, result)
 
     rng = np.asarray(lanes["rng"])
-    checks.elements("rng", rng, rng.any(axis=1), "other than all zeros", lanes=True)
+    checks.elements("rng", rng, np.asarray(rng.any(axis=1)), "other than all zeros", lanes=True)
     ended = np.asarray(lanes["ended"], bool)
     for name, (low, high) in core.state_limits().items():
         column = np.asarray(state[name])

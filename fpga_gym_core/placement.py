@@ -1,5 +1,6 @@
 """Turns `runs_on` into lanes on a device."""
 
+import dataclasses
 import logging
 import os
 
@@ -22,7 +23,7 @@ def open_lanes(runs_on: str | None, request: Request) -> Lanes:
     device = registry().devices[name]
     if colon and not index.isdecimal():
         raise InvalidValueError(f'runs_on must be "{name}" or "{name}:N", not {runs_on!r}')
-    return device.open(request._replace(index=int(index) if colon else None))
+    return device.open(dataclasses.replace(request, index=int(index) if colon else None))
 
 
 def _open_best(request: Request) -> Lanes:

@@ -73,7 +73,7 @@ def _loaded(gatherer: Gatherer, array: str, slots: Sequence[Slot]) -> Signal:
 def _printed(signature: str, stores: Mapping[str, Word]) -> Function:
     names: dict[Word, str] = {}
     tables: dict[tuple[int, ...], str] = {}
-    body = []
+    body: list[str] = []
 
     def immediate(value: Immediate) -> str:
         if isinstance(value, tuple):

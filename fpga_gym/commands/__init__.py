@@ -1,5 +1,6 @@
 """The built-in subcommands that belong to no device or library."""
 
+from fpga_gym.commands.bench import Bench
 from fpga_gym.commands.listing import Devices, Envs
 from fpga_gym.commands.record import Record
 from fpga_gym_core import Command, hookimpl
@@ -7,4 +8,4 @@ from fpga_gym_core import Command, hookimpl
 
 @hookimpl
 def fpga_gym_commands() -> list[Command]:
-    return [Devices(), Envs(), Record()]
+    return [Bench(), Devices(), Envs(), Record()]

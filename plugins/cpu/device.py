@@ -46,7 +46,7 @@ class CpuLanes(Lanes):
         kernel = os.fsencode(find_kernel(design, isa))
         width = _native.vector_lanes(kernel)
         self._state = _pages((-(-self._count // width), design.lane_words, width), np.uint32)
-        rows = (
+        rows: tuple[tuple[tuple[int, ...], DTypeLike], ...] = (
             (design.action_field.shape, design.action_dtype),
             ((), np.uint64),
             ((), np.bool_),

@@ -36,14 +36,14 @@ PORTS = "module top(input logic [7:0] a, input logic [7:0] b, output logic [7:0]
         ("assign y = $signed(a) ** $signed(b);", [2, -1, 1, 3], [-1, -3, -2, 2], [0, 255, 1, 9]),
         ("assign y = 8'($countones(a));", [0b1011_0001], [0], [4]),
         (
-            "always_comb casez (a) 8'b1???_????: y = 1; 8'b?1??_????: y = 2; default y = 3; endcase",
+            "always_comb casez (a[7:6]) 2'b1?: y = 1; 2'b?1: y = 2; default y = 3; endcase",
             [192, 64, 1],
             [0] * 3,
             [1, 2, 3],
         ),
         ("assign y = a | b & {y[6:0], 1'b0};", [0b0000_0010], [0b0101_1100], [0b0001_1110]),
         (
-            "always_comb begin y = 0; for (int i = 0; i < 5000; i++) if (i % 1000 == 0) y += a; end",
+            "always_comb begin y = 0; for (int i = 0; i < 5000; i++) if (i > 4994) y += a; end",
             [3],
             [0],
             [15],

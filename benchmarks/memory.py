@@ -1,0 +1,59 @@
+"""The memory of a million CartPoles, and what many steps and many batches leave behind."""
+
+import resource
+
+import numpy as np
+import psutil
+
+import fpga_gym
+
+PROCESS = psutil.Process()
+MILLION = 1_000_000
+
+
+def usage() -> np.ndarray:
+    return np.array([PROCESS.memory_info().rss / 1e6, PROCESS.num_threads(), PROCESS.num_fds()])
+
+
+def report(what: str, before: np.ndarray) -> None:
+    print("{}: {:+.1f} MB, {:+.0f} threads, {:+.0f} descriptors".format(what, *usage() - before))
+
+
+def play(envs, steps: int) -> None:
+    actions = np.random.default_rng(0).integers(2, size=envs.num_envs)
+    for _ in range(steps):
+        results = envs.step(actions)  # held across the next step, as a learner would
+    del results
+
+
+def cycle(times: int) -> None:
+    for _ in range(times):
+        with fpga_gym.make_vec("CartPole-v1", 4096, threads=2) as envs:
+            envs.reset()
+            play(envs, 3)
+
+
+def main() -> None:
+    interpreter = usage()[0]
+    with fpga_gym.make_vec("CartPole-v1", MILLION) as envs:
+        envs.reset()
+        play(envs, 50)
+        before = usage()
+        play(envs, 1000)
+        report("1,000 more steps of a million envs", before)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6  # Linux counts KiB
+    print(f"a million envs peak at {peak - interpreter:.0f} MB beyond the interpreter (target 200)")
+
+    with fpga_gym.make_vec("CartPole-v1", 64, autoreset_mode="SameStep") as envs:
+        envs.reset()
+        before = usage()
+        play(envs, MILLION)
+        report("a million steps of 64 envs", before)
+    cycle(100)
+    before = usage()
+    cycle(3000)
+    report("3,000 batches made and closed", before)
+
+
+if __name__ == "__main__":
+    main()
