@@ -85,7 +85,9 @@ def measure(
         Row(
             name,
             num_envs,
-            *(num_envs / time for time in (timing.median, timing.slow, timing.fast)),
+            steps_per_second=num_envs / timing.median,
+            lower_quartile=num_envs / timing.slow,
+            upper_quartile=num_envs / timing.fast,
             speedup=timing.median / timings[ours].median,
         )
         for name, timing in timings.items()
