@@ -27,21 +27,25 @@ module burst
   localparam logic [63:0] DECODED_BITS = 64'(region_t'('1)) << REGION_SHIFT
       | (64'd1 << BYTE_BITS + $bits(beat_t)) - 1;
 
+  typedef logic [max($bits(beat_t), 8):0] end_t;  // a last beat, which may be past every region
+
   // The burst that waits its turn.
   logic waiting, well_formed, in_region;
   axi_id_t next_id;
   region_t next_region;
   beat_t next_beat;
   logic [7:0] next_len;
-  logic [max($bits(beat_t), 8):0] next_end;
+  end_t next_end;
+
+  wire beat_t first_beat = address.addr[BYTE_BITS+:$bits(beat_t)];
 
   always_ff @(posedge clock) begin
     if (address_ready) begin
       next_id <= address.id;
       next_region <= region_t'(address.addr[REGION_SHIFT+:$bits(region_t)]);
-      next_beat <= address.addr[BYTE_BITS+:$bits(beat_t)];
+      next_beat <= first_beat;
       next_len <= address.len;
-      next_end <= $bits(next_end)'(address.addr[BYTE_BITS+:$bits(beat_t)]) + $bits(next_end)'(address.len);
+      next_end <= end_t'(first_beat) + end_t'(address.len);
       well_formed <= (address.addr & ~DECODED_BITS) == 0
           && (address.len == 0 || address.burst == INCREMENTING && address.size == 3'(BYTE_BITS));
     end

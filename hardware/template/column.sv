@@ -112,7 +112,12 @@ module column
     end
   end
 
-  delay #(.BITS($bits(reader_t)), .CLOCKS(2)) beside_ram (.clock, .reset(1'b0), .in(asking), .out(served));
+  delay #(.BITS($bits(reader_t)), .CLOCKS(2)) beside_ram (
+      .clock,
+      .reset(1'b0),
+      .in(asking),
+      .out(served)
+  );
 
   always_ff @(posedge clock) begin
     bus_data <= '0;

@@ -9,7 +9,7 @@ module final_memory
     input  logic                  start,      // of a command
     input  row_t                  first_row,
     input  logic      [UNITS-1:0] ended,
-    input  view_t     [UNITS-1:0] views,
+    input  view_t     [UNITS-1:0] final_views,
     input  bus_read_t             bus_read,
     output bus_data_t             bus_data
 );
@@ -30,7 +30,7 @@ module final_memory
     end
     ahead[UNITS] <= count;
     counted <= ended;
-    counted_views <= views;
+    counted_views <= final_views;
   end
 
   // Second clock: the views take the next free places. Those are consecutive, so each falls to a

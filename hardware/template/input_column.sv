@@ -19,7 +19,13 @@ module input_column
 
   bus_data_t unused_bus_data;
 
-  column #(.REGION(REGION), .BITS(BITS), .STRIDE(STRIDE), .RECORDS(RECORDS), .PORTS(PORTS)) records (
+  column #(
+      .REGION(REGION),
+      .BITS(BITS),
+      .STRIDE(STRIDE),
+      .RECORDS(RECORDS),
+      .PORTS(PORTS)
+  ) records (
       .bus_read('0),
       .bus_data(unused_bus_data),
       .write('0),

@@ -33,7 +33,7 @@ module lane
   assign restarts = last && (op == OP_RESET
       || steps && ticked.ended && (op == OP_STEP_THEN_RESET || !ended_now));
 
-  lane_tick tick (.enable(steps), .settings, .action, .lane(lane_now), .tally, .lane_next(ticked), .tally_next);
+  lane_tick tick (.enable(steps), .lane(lane_now), .lane_next(ticked), .*);
   lane_report report (.tally(tally_next), .reward, .terminated, .truncated);
   lane_observe observe_final (.settings, .lane(ticked), .obs(final_obs), .info(final_info));
   lane_reset reset (.enable(restarts), .settings, .lane(ticked), .lane_next(restarted));

@@ -132,7 +132,10 @@ module pipeline
   result_t [UNITS-1:0] results;
   view_t [UNITS-1:0] final_views;
 
-  input_column #(.REGION(REGION_ACTIONS), .BITS(ACTION_BITS)) action_memory (.read_data(actions), .*);
+  input_column #(.REGION(REGION_ACTIONS), .BITS(ACTION_BITS)) action_memory (
+      .read_data(actions),
+      .*
+  );
   input_column #(.REGION(REGION_MASK), .BITS(1)) mask_memory (.read_data(mask), .*);
   input_column #(.REGION(REGION_SEEDS), .BITS(64)) seed_memory (.read_data(seeds), .*);
 
@@ -148,6 +151,6 @@ module pipeline
   compute units (.*);
 
   result_memory result_columns (.bus_data(result_data), .*);
-  final_memory final_column (.ended(write ? ended : '0), .views(final_views), .bus_data(final_data), .*);
+  final_memory final_column (.ended(write ? ended : '0), .bus_data(final_data), .*);
 
 endmodule

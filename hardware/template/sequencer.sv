@@ -150,7 +150,12 @@ module sequencer
     else if (write) write_row <= write_row + 1'b1;
   end
 
-  delay #(.BITS($bits(pass_t)), .CLOCKS(COLUMN_CLOCKS)) reading (.clock, .reset(1'b0), .in(issued), .out(pass));
+  delay #(.BITS($bits(pass_t)), .CLOCKS(COLUMN_CLOCKS)) reading (
+      .clock,
+      .reset(1'b0),
+      .in(issued),
+      .out(pass)
+  );
 
   delay #(.CLOCKS(COLUMN_CLOCKS + WAVE_ROWS)) computing (
       .clock,

@@ -9,7 +9,7 @@ module slots
     input logic clock,
     input logic reset,
 
-    // A question about `doorbell.slot`, held until `answered`: its status, or with `ring` a command.
+    // Held until `answered`: asks for the status of `doorbell.slot`, or with `ring` for a command.
     input  logic      ask,
     input  logic      ring,
     input  doorbell_t doorbell,
@@ -79,7 +79,8 @@ module slots
   );
 
   wire same_epoch = doorbell.epoch == status.epoch;
-  wire is_next = doorbell.op == OP_LEASE ? !same_epoch : same_epoch && doorbell.seq == status.seq + 1'b1;
+  wire is_next = doorbell.op == OP_LEASE ? !same_epoch
+      : same_epoch && doorbell.seq == status.seq + 1'b1;
   wire is_welcome = doorbell.epoch != 0 && is_next && status.outcome != OUTCOME_PENDING;
   wire is_repeat = doorbell.epoch != 0 && same_epoch && doorbell.seq == status.seq;
 
