@@ -16,7 +16,8 @@ from fpga_gym_hardware.envs.blackjack import Blackjack
 
 RULES = [{"natural": natural, "sab": sab} for natural in (False, True) for sab in (False, True)]
 CARDS = range(1, 11)
-STICK, HIT = 0, 1
+STICK = 0
+STATE_FIELDS = Blackjack.design.state.fields()
 
 
 def cards_from(words):
@@ -39,6 +40,14 @@ def deal_from(reference, cards):
     )
 
 
+def reference_step(reference, cards, action, is_over):
+    deal_from(reference, cards)
+    obs, reward, terminated, *_ = (
+        (reference.reset()[0], 0, False) if is_over else reference.step(action)
+    )
+    return *obs, reward, terminated
+
+
 def fields_of(player, dealer):
     return {
         "hidden_card": dealer[1],
@@ -47,6 +56,10 @@ def fields_of(player, dealer):
         "player.has_ace": 1 in player,
         "player.hard": sum(player),
     }
+
+
+def packed(fields):
+    return sum(int(fields[field.name]) << int(field.offsets) for field in STATE_FIELDS)
 
 
 def dealer_hands(hand):
@@ -58,26 +71,15 @@ def dealer_hands(hand):
 
 @pytest.mark.parametrize("rules", RULES, ids=str)
 def test_play_is_gymnasiums_on_the_same_cards(rules):
-    envs = fpga_gym.make_vec("Blackjack-v1", 2_000, seed=0, autoreset_mode="NextStep", **rules)
-    references = [SimpleNamespace(env=BlackjackEnv(**rules), over=True) for _ in range(2_000)]
-    rewards = set()
-    envs.reset()
-    saved = envs.snapshot()
-    saved.lanes["ended"][:] = True
-    envs.restore(saved)
+    envs = fpga_gym.make_vec("Blackjack-v1", 2_000, **rules)
+    envs.reset(seed=0)
+    envs.step(np.full(2_000, STICK))  # so that the next step deals each lane a new game
+    references, over, rewards = [BlackjackEnv(**rules) for _ in range(2_000)], [True] * 2_000, set()
     for actions in np.random.default_rng(0).integers(2, size=(8, 2_000)):
         hands = cards_from(next_words(envs.snapshot().lanes["rng"], 5)[0])
         obs, reward, terminated, _, _ = envs.step(actions)
-        expected = []
-        for reference, cards, action in zip(references, hands, actions.tolist(), strict=True):
-            deal_from(reference.env, cards)
-            outcome = (
-                (reference.env.reset()[0], 0, False)
-                if reference.over
-                else reference.env.step(action)[:3]
-            )
-            reference.over = outcome[2]
-            expected.append((*outcome[0], *outcome[1:]))
+        expected = list(map(reference_step, references, hands, actions.tolist(), over))
+        over = terminated
         np.testing.assert_array_equal(np.stack([*obs, reward, terminated], axis=1), expected)
         rewards |= set(reward.tolist())
     assert rewards == {-1, 0, 1} | ({1.5} if rules == {"natural": True, "sab": False} else set())
@@ -90,19 +92,10 @@ def test_every_dealer_hand_ends_as_gymnasiums_does(tmp_path):
     assert max(map(len, dealers)) == 2 + 10
 
     # A tie pins the dealer's total down exactly, and the weakest hand wins only against a bust.
-    games = [([9, sum_hand(d) - 9] if sum_hand(d) <= 21 else [2, 2], d) for d in dealers]
+    games = [([7, 7, sum_hand(d) - 14] if sum_hand(d) <= 21 else [2, 2], d) for d in dealers]
     games += [([card, 10], d) for card in CARDS for d in dealers if len(d) in (2, 12)]
-    states = [
-        sum(
-            int(value) << int(field.offsets)
-            for field, value in zip(
-                Blackjack.design.state.fields(), fields_of(*game).values(), strict=True
-            )
-        )
-        for game in games
-    ]
     found = tick(
-        state=states,
+        state=[packed(fields_of(*game)) for game in games],
         options=[0b10] * len(games),
         action=[STICK] * len(games),
         random=[bits_for(dealer[2:]) for _, dealer in games],

@@ -37,7 +37,7 @@ def fields_of(states):
 @pytest.mark.parametrize(("env_id", "keywords"), LAKES.values(), ids=LAKES)
 def test_every_move_and_start_is_gymnasiums(env_id, keywords):
     reference = gymnasium.make(env_id, **keywords).unwrapped
-    samples = 50_000 // len(reference.P) // 4 + 50
+    samples = 50_000 // len(reference.P)
     toy_text.check_transitions(env_id, reference, fields_of, samples, **keywords)
     toy_text.check_starts(env_id, reference, **keywords)
 

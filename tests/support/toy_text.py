@@ -39,7 +39,7 @@ def check_transitions(env_id, reference, fields_of, samples, **keywords):
     obs, reward, terminated, _, info = envs.step(actions)
     found = np.stack([info["prob"], obs, reward, terminated], axis=1).reshape(len(pairs), -1, 4)
 
-    counts, means = [], []
+    counts, means, branches = [], [], []
     for (state, action), outcomes in zip(pairs, found, strict=True):
         expected = Counter()
         for prob, after, paid, ends in reference.P[state][action]:
@@ -50,7 +50,10 @@ def check_transitions(env_id, reference, fields_of, samples, **keywords):
         assert all(hits), (state, action)
         counts += hits
         means += expected.values()
+        branches += range(len(hits))
     assert _fits(np.array(counts), np.array(means), freedom=len(counts) - len(pairs))
+    # Pooled over all states, a slight lean towards one branch shows too.
+    assert _fits(np.bincount(branches, counts), np.bincount(branches, means), max(branches))
 
 
 def check_starts(env_id, reference, **keywords):
