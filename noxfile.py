@@ -14,6 +14,8 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 TOOLS = Path(".tools").resolve()
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
 GYMNASIUM_TESTS = ["tests/gym", "tests/envs"]
+# Each script in examples/, and the extra that it needs.
+EXAMPLES: dict[str, str] = {}
 
 
 def group(*names: str) -> list[str]:
@@ -83,3 +85,15 @@ def benchmarks(session: nox.Session) -> None:
     install_project(session, "hdl")
     for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
         session.run("python", script)
+
+
+@nox.session
+def train(session: nox.Session) -> None:
+    """Trains each example, or those named, to its score on three seeds."""
+    examples = {name: EXAMPLES[name] for name in session.posargs or EXAMPLES}
+    session.install(*group("examples"))
+    install_project(session, *sorted(set(examples.values())))
+    for name in examples:
+        for seed in "012":
+            options = ["--check", "--seed", seed, "--curve", f"curves/{name}_{seed}.png"]
+            session.run("python", f"examples/{name}.py", *options)
