@@ -6,7 +6,7 @@ import numpy as np
 
 import gymnasium
 from fpga_gym_core import Batch, BatchOwner, Results, Snapshot, checks
-from fpga_gym_gymnasium.screen import Screen
+from fpga_gym_core.screen import Screen
 
 
 class Env(BatchOwner, gymnasium.Env[Any, Any]):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 import gymnasium
 from fpga_gym_core import Batch, BatchOwner, Results, Snapshot
 from fpga_gym_core.device import Columns, Mask
+from fpga_gym_core.screen import Screen
 from fpga_gym_core.seeds import Seed
-from fpga_gym_gymnasium.screen import Screen
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 

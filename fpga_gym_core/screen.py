@@ -2,11 +2,11 @@
 
 from typing import Any
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-import gymnasium
-from fpga_gym_core import Batch
+from fpga_gym_core.batch import Batch
 from fpga_gym_core.extras import require
 
 
