@@ -49,9 +49,7 @@ class Snapshot:
 
     def __reduce__(self) -> tuple[Callable[[bytes], Snapshot], tuple[bytes]]:
         # A pickle holds the versioned format, so it outlives changes to this class.
-        buffer = io.BytesIO()
-        self._write(buffer)
-        return _from_bytes, (buffer.getvalue(),)
+        return from_bytes, (to_bytes(self),)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes exactly `path`. If that fails, a file already there stays as it was."""
@@ -91,8 +89,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def _from_bytes(data: bytes) -> Snapshot:
-    return _read(io.BytesIO(data), "the pickled snapshot")
+def to_bytes(snapshot: Snapshot) -> bytes:
+    """What `Snapshot.save` would write."""
+    buffer = io.BytesIO()
+    snapshot._write(buffer)
+    return buffer.getvalue()
+
+
+def from_bytes(data: bytes, source: str = "the pickled snapshot") -> Snapshot:
+    return _read(io.BytesIO(data), source)
 
 
 def _read(file: IO[bytes], source: str) -> Snapshot:
