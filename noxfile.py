@@ -88,6 +88,15 @@ def benchmarks(session: nox.Session) -> None:
 
 
 @nox.session
+def route(session: nox.Session) -> None:
+    """Places and routes CartPole on an ECP5, and fails below 125 MHz. Logs go in build/route."""
+    session.install(*group("route"))
+    install_project(session, "hdl")
+    options = ["--route", "--keep", "build/route"]
+    session.run("fpga-gym", "synth", *(session.posargs or ["CartPole-v1"]), *options)
+
+
+@nox.session
 def train(session: nox.Session) -> None:
     """Trains each example, or those named, to its score on three seeds."""
     examples = {name: EXAMPLES[name] for name in session.posargs or EXAMPLES}
