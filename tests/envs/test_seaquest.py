@@ -26,6 +26,10 @@ def crowd_size(game):
     return len(game.e_fish) + len(game.e_subs)
 
 
+def members(struct, fields):
+    return {f"{struct}.{name}": value for name, value in fields.items()}
+
+
 def never_opposed(drawn):
     return drawn["enemy_rightward"] == drawn["enemy_row"] % 2
 
@@ -98,9 +102,20 @@ def test_with_room_for_one_diver_the_newer_is_rescued():
     both.place_players([0], x=4, y=3, aboard=5)
     both.games[0].divers = [[4, 3, True, 2], [4, 3, False, 2]]
     divers = {"present": True, "pause": 2, "pose.at.x": 4, "pose.at.y": 3, "pose.rightward": [0, 1]}
-    set_state(both.envs, **{f"divers.{name}": value for name, value in divers.items()})
+    set_state(both.envs, **members("divers", divers))
     both.step([WAIT])
     assert both.obs[0, 3, 3, CHANNELS["trail"]]
+
+
+def test_a_sub_that_runs_into_a_shot_still_fires():
+    """Only a change of level makes a sub move and fire on one tick, so play seldom shows this."""
+    both = SideBySide(1)
+    both.games[0].e_subs, both.games[0].f_bullets = [[3, 2, True, 0, 0]], [[5, 2, False]]
+    sub = {"subs": 1, "rightward": 1, "x": [1, 1, 0, 0], "y": [0, 1, 0, 0]}
+    shot = {"present": [True, False], "pose.at.x": 5, "pose.at.y": 2}
+    set_state(both.envs, **members("enemies", sub), **members("shots", shot))
+    assert both.step([WAIT]) == 1
+    assert both.obs[0, 2, 5, CHANNELS["enemy_bullet"]]
 
 
 def test_the_count_of_divers_never_wraps():
