@@ -35,7 +35,7 @@ SHAPES = {
 def picture(state: Mapping[str, Any]) -> NDArray[np.uint8]:
     dots = np.empty((10 * CELL, 10 * CELL, 3), np.uint8)
     dots[:], dots[: CELL // 2], dots[9 * CELL :] = SEA, SKY, PANEL
-    for kind, rightward, y, x in _things(state):
+    for kind, (rightward, y, x) in _things(state):
         shape = np.unpackbits(np.frombuffer(bytes.fromhex(SHAPES[kind]), np.uint8))
         shape = shape.reshape(CELL, CELL)[:, :: 1 if rightward else -1]
         if y < 10 and x < 10:  # an edited snapshot can hold any position
@@ -43,12 +43,12 @@ def picture(state: Mapping[str, Any]) -> NDArray[np.uint8]:
     return dots.repeat(ZOOM, axis=0).repeat(ZOOM, axis=1)
 
 
-def _things(state: Mapping[str, Any]) -> Iterator[tuple[str, bool, int, int]]:
-    """The kind, direction, row and column of all that shows, from back to front."""
+def _things(state: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    """The kind and the pose (rightward, y, x) of all that shows, from back to front."""
     axes = ("rightward", "at.y", "at.x")
     for kind, group in (("diver", "divers"), ("shot", "shots")):
         for i in np.flatnonzero(state[f"{group}.present"]):
-            yield kind, *(state[f"{group}.pose.{axis}"][i] for axis in axes)
+            yield kind, [state[f"{group}.pose.{axis}"][i] for axis in axes]
     for kind, group, x in (
         ("fish", "fish", "x"),
         ("sub", "subs", "x"),
@@ -56,10 +56,10 @@ def _things(state: Mapping[str, Any]) -> Iterator[tuple[str, bool, int, int]]:
     ):
         poses = [_by_slot(state[f"enemies.{axis}"]) for axis in ("rightward", "y", x)]
         for slot in np.flatnonzero(_by_slot(state[f"enemies.{group}"])):
-            yield kind, *(values[slot] for values in poses)
-    yield "player", *(state[f"player.{axis}"] for axis in axes)
-    yield from (("oxygen", True, 9, bar) for bar in range(state["oxygen"] // 20))
-    yield from (("diver", True, 9, 8 - seat) for seat in range(min(state["aboard"], 6)))
+            yield kind, [values[slot] for values in poses]
+    yield "player", [state[f"player.{axis}"] for axis in axes]
+    yield from (("oxygen", [True, 9, bar]) for bar in range(state["oxygen"] // 20))
+    yield from (("diver", [True, 9, 8 - seat]) for seat in range(min(state["aboard"], 6)))
 
 
 def _by_slot(words: Any) -> NDArray[np.int64]:
