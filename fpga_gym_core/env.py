@@ -57,6 +57,10 @@ class EnvCore(ABC):
         """For fields whose width allows more: the range in which an episode may be resumed."""
         return {}
 
+    def ended_state_limits(self) -> dict[str, tuple[float, float]]:
+        """The same for a lane that has ended: it is still observed. They must allow all zeros."""
+        return {}
+
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         """One lane's state fields as an RGB image. Without an override the env has no render."""
         raise NotImplementedError

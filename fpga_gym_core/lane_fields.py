@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import checks, records
 from fpga_gym_core.design import Design
+from fpga_gym_core.device import Mask
 from fpga_gym_core.env import EnvCore
 from fpga_gym_core.errors import InvalidValueError
 from fpga_gym_core.records import Records
@@ -40,9 +41,15 @@ def to_records(
     rng = np.asarray(lanes["rng"])
     checks.elements("rng", rng, np.asarray(rng.any(axis=1)), "other than all zeros", lanes=True)
     ended = np.asarray(lanes["ended"], bool)
-    for name, (low, high) in core.state_limits().items():
-        column = np.asarray(state[name])
-        good = (((column >= low) & (column <= high)).T | ended).T
-        allowed = f"from {low:g} to {high:g} while an episode runs"
-        checks.elements(_STATE + name, column, good, allowed, lanes=True)
+    _check_limits(state, core.state_limits(), ~ended, "while an episode runs")
+    _check_limits(state, core.ended_state_limits(), ended, "after an episode")
     return result
+
+
+def _check_limits(
+    state: Mapping[str, Any], limits: Mapping[str, tuple[float, float]], lanes: Mask, when: str
+) -> None:
+    for name, (low, high) in limits.items():
+        column = np.asarray(state[name])
+        good = (((column >= low) & (column <= high)).T | ~lanes).T
+        checks.elements(_STATE + name, column, good, f"from {low:g} to {high:g} {when}", lanes=True)

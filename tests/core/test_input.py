@@ -212,3 +212,11 @@ def test_the_tick_count_saturates_rather_than_wraps():
     envs.restore(saved)
     assert not envs.step([0])[3]
     assert envs.snapshot().lanes["elapsed"] == 2**31 - 1
+
+
+def test_an_ended_lane_cannot_be_put_outside_a_discrete_space():
+    envs = fpga_gym.make_vec("FrozenLake-v1", 2)
+    envs.reset()
+    saved = envs.snapshot()
+    saved.lanes["ended"][1], saved.state["position"][1] = True, 200
+    refused(envs, lambda: envs.restore(saved), ValueError, "lane 1.* 0 to 15 after an episode")

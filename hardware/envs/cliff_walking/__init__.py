@@ -48,6 +48,8 @@ class CliffWalking(EnvCore):
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"column": (0, COLUMNS - 1)}
 
+    ended_state_limits = state_limits
+
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         position = state["row"] * COLUMNS + state["column"]
         return draw_as("toy_text:CliffWalkingEnv", s=position, lastaction=state["heading"])

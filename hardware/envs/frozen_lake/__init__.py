@@ -120,6 +120,8 @@ class FrozenLake(EnvCore):
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"position": (0, len(self.tiles) - 1)}
 
+    ended_state_limits = state_limits
+
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         return draw_as(
             "toy_text:FrozenLakeEnv",

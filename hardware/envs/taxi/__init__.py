@@ -72,6 +72,8 @@ class TaxiV3(EnvCore):
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"position": (0, 24), "passenger": (0, 4)}
 
+    ended_state_limits = state_limits
+
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         encoded = state["position"] * 20 + state["passenger"] * 4 + state["destination"]
         return draw_as("toy_text:TaxiEnv", s=encoded, lastaction=state["heading"])
