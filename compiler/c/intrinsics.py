@@ -14,8 +14,13 @@ from fpga_gym_core import DesignError
 def _to_float(gather: Gatherer, value: Signal, *, BITS: int, FRAC: int, **_: int) -> Signal:
     if not (2 <= BITS <= 53 and 0 <= FRAC <= 64):
         raise DesignError(f"to_float takes 2 to 53 BITS and 0 to 64 FRAC, not {BITS} and {FRAC}")
-    parts = gather.split(value.trimmed(signed=True), Fill.SIGN)
-    op = "to_float" if len(parts) == 1 else "wide_to_float"
+    value = value.trimmed(signed=True)
+    if 32 < value.width <= 49:
+        op = "halves_to_float"
+        parts = [gather.word(value[:24], Fill.ZERO), gather.word(value[24:], Fill.SIGN)]
+    else:
+        op = "to_float" if value.width <= 32 else "wide_to_float"
+        parts = gather.split(value, Fill.SIGN)
     return gather.signal(gather.words.make(op, *parts, of=(FRAC,)), 32)
 
 

@@ -209,6 +209,12 @@ INLINE float power_of_half(int exponent) { return __builtin_ldexpf(1.0f, -expone
 
 INLINE vec vec_to_float(vec a, int frac) { return (vec)(CONVERT(a, fvec) * power_of_half(frac)); }
 
+/* The low 24 bits and up to 25 more. A float holds each exactly, so only their sum is rounded. */
+INLINE vec vec_halves_to_float(vec low, vec high, int frac)
+{
+    return (vec)((CONVERT(high, fvec) * 0x1p24f + CONVERT(low, fvec)) * power_of_half(frac));
+}
+
 /* Up to 53 bits, which a double holds exactly, so that the result is rounded only once. */
 INLINE vec vec_wide_to_float(vec low, vec high, int frac)
 {

@@ -27,7 +27,9 @@ def awkward_values(bits):
 
 
 @pytest.mark.parametrize("intrinsics", [False, True], ids=["verilog", "cpu-lowering"])
-@pytest.mark.parametrize(("bits", "frac"), [(2, 0), (12, 0), (26, 3), (32, 24), (33, 0), (53, 64)])
+@pytest.mark.parametrize(
+    ("bits", "frac"), [(2, 0), (12, 0), (26, 3), (32, 24), (33, 0), (49, 7), (53, 64)]
+)
 def test_rounds_as_ieee_754_does(tmp_path, bits, frac, intrinsics):
     values = awkward_values(bits)
     convert = compile_module(TOP.format(bits=bits, frac=frac), tmp_path, intrinsics=intrinsics)
