@@ -47,6 +47,7 @@ class Acrobot(EnvCore):
         return {"low": low, "high": high}
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
+        # The core's formats are sized for these speeds, which it rounds.
         slack = 1e-6
         return {
             "theta1_dot": (-MAX_SPEED1 - slack, MAX_SPEED1 + slack),

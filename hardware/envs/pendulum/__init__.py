@@ -53,7 +53,7 @@ class Pendulum(EnvCore):
         }
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
-        return {"theta_dot": (-MAX_SPEED, MAX_SPEED)}
+        return {"theta_dot": (-MAX_SPEED, MAX_SPEED), "last_torque": (-MAX_TORQUE, MAX_TORQUE)}
 
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         return draw_as(

@@ -85,7 +85,7 @@ module pendulum_tick
     next.theta_turns = state.theta_turns + mul(next.theta_dot, fixed_const(DT / (2.0 * PI), 32));
     next.last_torque = torque;
 
-    // The cost is that of the old state.
+    // theta**2 + 0.1 * theta_dot**2 + 0.001 * torque**2, in the old state.
     theta = fixed_mul(state.theta_turns, q(2.0 * PI), 32);
     cost = mul(theta, theta)
         + mul(mul(state.theta_dot, state.theta_dot) + mul(mul(torque, torque), q(0.01)), q(0.1));
