@@ -13,7 +13,7 @@ nox.options.reuse_venv = "yes"
 PROJECT = nox.project.load_toml("pyproject.toml")
 TOOLS = Path(".tools").resolve()
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
-GYMNASIUM_TESTS = ["tests/gym", "tests/envs"]
+GYMNASIUM_TESTS = ["tests/gym", "tests/envs", "tests/sb3_plugin"]
 # Each script in examples/, and the extra that it needs.
 EXAMPLES: dict[str, str] = {}
 
@@ -66,7 +66,7 @@ def tests(session: nox.Session) -> None:
     """Everything under the newest Gymnasium, then what depends on it under the oldest."""
     install_simulators(session)
     session.install(*group("test", "types"))
-    wheel = install_project(session, "hdl", "render")
+    wheel = install_project(session, "hdl", "render", "sb3", "torchrl")
     session.install("--upgrade", "gymnasium")
     if session.posargs:
         session.run("pytest", *session.posargs)

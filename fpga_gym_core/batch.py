@@ -225,6 +225,16 @@ class Batch:
             raise CallOrderError("call reset first: no episode has begun")
 
 
+def one_player_batch(library: str, env_id: str, num_envs: int, /, **keywords: Any) -> Batch:
+    """For a library that takes one float32 reward from each env."""
+    players = registry().envs[env_id].env.design.players
+    if players > 1:
+        raise InvalidValueError(
+            f"{env_id} has {players} players, but library={library!r} takes envs with one"
+        )
+    return Batch(env_id, num_envs, reward_dtype=np.float32, **keywords)
+
+
 def _resumed(saved: Snapshot, keywords: dict[str, Any]) -> Batch:
     batch = Batch(saved.env_id, saved.num_envs, **keywords, **saved.options)
     batch.restore(saved)

@@ -38,3 +38,13 @@ class ColumnReader:
 
     def info(self, columns: Sequence[Any]) -> dict[str, Any]:
         return dict(zip(self.info_names, columns[self._first_info :], strict=True))
+
+
+def stacked_space(space: spaces.Space[Any]) -> spaces.MultiDiscrete | None:
+    """A Tuple of Discretes as one space, for libraries without tuples. None for any other."""
+    if not isinstance(space, spaces.Tuple):
+        return None
+    parts = [part for part in space if isinstance(part, spaces.Discrete)]
+    if len(parts) < len(space):
+        return None
+    return spaces.MultiDiscrete([p.n for p in parts], start=[p.start for p in parts])

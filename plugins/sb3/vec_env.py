@@ -1,0 +1,261 @@
+"""The vector env. It gives what SB3's own `make_vec_env` would: a `DummyVecEnv` of `Monitor`s."""
+
+import copy
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common import monitor, vec_env
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
+
+from fpga_gym_core import (
+    Batch,
+    BatchOwner,
+    CallOrderError,
+    Error,
+    InvalidValueError,
+    Results,
+    Snapshot,
+    checks,
+    seeds,
+)
+from fpga_gym_core.columns import stacked_space
+from fpga_gym_core.device import Columns
+from fpga_gym_core.screen import Screen
+from fpga_gym_sb3.monitor import Monitor
+
+Info = dict[str, Any]
+Lanes = Sequence[int]
+
+_TRUNCATED = "TimeLimit.truncated"
+
+
+class UnknownAttributeError(Error, AttributeError):
+    """The envs have no such attribute or method, or it cannot be set."""
+
+
+class VecEnv(BatchOwner, vec_env.VecEnv):
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._screen = Screen(batch)
+        self._monitor = Monitor(batch.num_envs)
+        self._actions: Any = None
+        self._next_seed: int | None = None
+        self._next_options: Mapping[str, Any] | None = None
+        space = batch.core.observation_space()
+        stacked = stacked_space(space)
+        self._stacked = stacked is not None
+        super().__init__(batch.num_envs, stacked or space, batch.core.action_space())
+        self.metadata = self._screen.metadata()
+
+    def seed(self, seed: int | None = None) -> list[int]:
+        """Seeds the next reset, and returns `fpga_gym.lane_seeds(seed, num_envs)`."""
+        chosen = seeds.lane_seeds(seeds.fresh_seed() if seed is None else seed, self.num_envs)
+        self._next_seed = chosen[0]
+        return chosen
+
+    def set_options(self, options: list[Info] | Info | None = None) -> None:
+        """Sets the options of the next reset. A list must give every env the same."""
+        if isinstance(options, list):
+            options = _shared_options(options, self.num_envs)
+        self._batch.configuration.reset_settings(options)  # refused now, not at the reset
+        self._next_options = copy.deepcopy(options)
+
+    def reset(self) -> VecEnvObs:
+        results = self._batch.reset(seed=self._next_seed, options=self._next_options)
+        self._next_seed = self._next_options = None
+        return self._start_from(results)
+
+    def restore(self, saved: Snapshot) -> VecEnvObs | None:
+        """Goes back to a snapshot, options too, and returns its observations.
+
+        A snapshot holds no returns, so the `episode` infos count from here.
+        """
+        results = self._batch.restore(saved)
+        return None if results is None else self._start_from(results)
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = (actions,)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        if self._actions is None:
+            raise CallOrderError("call step_async before step_wait")
+        (actions,), self._actions = self._actions, None
+        results = self._batch.step_then_reset(actions)
+        infos = self._infos(results.columns, {_TRUNCATED: False})
+        self._report_endings(results, infos)
+        self._screen.refresh()
+        dones = results.terminated | results.truncated
+        return self._observations(results.columns), results.reward, dones, infos
+
+    def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn('images need envs made with render_mode="rgb_array"', stacklevel=2)
+        return self._render(range(self.num_envs))
+
+    def close(self) -> None:
+        self._batch.close()
+        self._screen.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """An option, a space, `render_mode`, `metadata`, or a method that `env_method` takes."""
+        lanes, methods = self._lanes(indices), self._methods()
+        if attr_name in methods:
+            return [self._bound(attr_name, lane) for lane in lanes]
+        attributes = self._batch.configuration.options | {
+            "observation_space": self.observation_space,
+            "action_space": self.action_space,
+            "render_mode": self._batch.render_mode,
+            "metadata": self._screen.metadata(),
+        }
+        self._require("attribute", attr_name, [*attributes, *methods])
+        return [attributes[attr_name]] * len(lanes)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Changes an option, for all envs."""
+        self._require("option", attr_name, list(self._batch.configuration.options))
+        self._configure(self._lanes(indices), **{attr_name: value})
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        methods = self._methods()
+        self._require("method", method_name, list(methods))
+        return methods[method_name](self._lanes(indices), *args, **kwargs)
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        """True for `Monitor`, which tells `evaluate_policy` to trust the `episode` infos."""
+        return [wrapper_class is monitor.Monitor] * len(self._lanes(indices))
+
+    def _start_from(self, results: Results) -> VecEnvObs:
+        self._actions = None
+        self._monitor.restart()
+        self.reset_infos = self._infos(results.columns, {})
+        self._screen.refresh()
+        return self._observations(results.columns)
+
+    def _report_endings(self, results: Results, infos: list[Info]) -> None:
+        """Puts the last step's info in place of the reset's, for each lane that ended."""
+        ended, finals = results.final_lanes, results.final_columns
+        assert ended is not None
+        assert finals is not None
+        episodes = self._monitor.step(results.reward, ended)
+        if not episodes:
+            return
+        lanes = ended.tolist()
+        if self._batch.reader.info_names:
+            starts = self._infos(tuple(column[ended] for column in results.columns), {})
+            for lane, start, last in zip(lanes, starts, self._infos(finals, {}), strict=True):
+                self.reset_infos[lane], infos[lane] = start, last
+        cut_short = (~results.terminated[ended]).tolist()
+        for lane, truncated, observation, episode in zip(
+            lanes, cut_short, self._each_observation(finals), episodes, strict=True
+        ):
+            info = infos[lane]
+            info[_TRUNCATED] = truncated
+            info["terminal_observation"] = observation
+            info["episode"] = episode
+
+    def _observations(self, columns: Columns) -> VecEnvObs:
+        observations: Any = self._batch.reader.observation(columns)
+        return np.stack(observations, axis=1) if self._stacked else observations
+
+    def _each_observation(self, columns: Columns) -> list[Any]:
+        observations = self._observations(columns)
+        if isinstance(observations, np.ndarray):
+            return _rows(observations)
+        return [self._batch.reader.observation(row) for row in zip(*columns, strict=True)]
+
+    def _infos(self, columns: Columns, common: Info) -> list[Info]:
+        """A new dict for each row, since wrappers write into them."""
+        infos = list(map(dict.copy, [common] * len(columns[0])))
+        for name, column in self._batch.reader.info(columns).items():
+            for info, value in zip(infos, _rows(column), strict=True):
+                info[name] = value
+        return infos
+
+    def _lanes(self, indices: VecEnvIndices) -> Lanes:
+        count = self.num_envs
+        if indices is None:
+            return range(count)
+        listed = indices if isinstance(indices, Iterable) else [indices]
+        return [checks.integer("indices", lane, -count, count - 1) % count for lane in listed]
+
+    def _require(self, kind: str, name: str, known: list[str]) -> None:
+        if name not in known:
+            raise UnknownAttributeError(
+                f"{self._batch.env_id} has no {kind} {name!r}.{checks.hint(name, known)} "
+                f"It has: {', '.join(known)}."
+            )
+
+    def _methods(self) -> dict[str, Callable[..., list[Any]]]:
+        """What `env_method` takes. Each is given the lanes, and has a result for each."""
+        methods: dict[str, Callable[..., list[Any]]] = {
+            "configure": self._configure,
+            "get_wrapper_attr": lambda lanes, name: self.get_attr(name, lanes),
+            "render": self._render,
+            "reset": self._reset_lanes,
+        }
+        if "action_mask" in self._batch.reader.info_names:
+            methods["action_masks"] = self._action_masks
+        return methods
+
+    def _bound(self, name: str, lane: int) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self.env_method(name, *args, indices=lane, **kwargs)[0]
+
+    def _configure(self, lanes: Lanes, /, **options: Any) -> list[None]:
+        if len(set(lanes)) < self.num_envs:
+            raise InvalidValueError(
+                f"{', '.join(options)} cannot be set for {len(set(lanes))} of {self.num_envs} "
+                f"envs: options are the same for a whole batch. Leave out `indices`."
+            )
+        self.configure(**options)
+        return [None] * len(lanes)
+
+    def _render(self, lanes: Lanes) -> list[Any]:
+        if self.render_mode == "rgb_array":
+            return self._batch.draw(lanes)
+        self._screen.refresh()
+        return [None] * len(lanes)
+
+    def _reset_lanes(
+        self, lanes: Lanes, *, seed: int | None = None, options: Info | None = None
+    ) -> list[tuple[Any, Info]]:
+        """As in `DummyVecEnv`, each of the envs gets the very same seed."""
+        chosen = np.array(lanes, np.int64)
+        mask = np.isin(np.arange(self.num_envs), chosen)
+        same_seeds = None if seed is None else [seed] * self.num_envs
+        results = self._batch.reset(seed=same_seeds, options=options, mask=mask)
+        self._monitor.restart(chosen)
+        rows = tuple(column[chosen] for column in results.columns)
+        return list(zip(self._each_observation(rows), self._infos(rows, {}), strict=True))
+
+    def _action_masks(self, lanes: Lanes) -> list[NDArray[np.bool_]]:
+        masks = self._batch.reader.info(self._batch.observe().columns)["action_mask"]
+        return list(masks[lanes].astype(bool))
+
+
+def _rows(column: NDArray[Any]) -> list[Any]:
+    """Each lane's array or, as Gymnasium's own envs give, its Python number."""
+    return list(column) if column.ndim > 1 else column.tolist()
+
+
+def _shared_options(options: list[Info], num_envs: int) -> Info:
+    if len(options) != num_envs:
+        raise InvalidValueError(
+            f"options must list one dict for each of {num_envs} envs, not {len(options)}"
+        )
+    for lane, other in enumerate(options):
+        if (other or {}) != (options[0] or {}):
+            raise InvalidValueError(
+                f"options[{lane}] (lane {lane}) is {other}, but options[0] is {options[0]}: "
+                f"options are the same for a whole batch"
+            )
+    return options[0]

@@ -1,0 +1,159 @@
+"""Gymnasium's spaces as TorchRL's specs, and values from one form to the other."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Batch, DesignError, InvalidValueError, checks
+from fpga_gym_core.columns import stacked_space
+from fpga_gym_core.device import Columns
+from torchrl import data
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Plain:
+    """A Box or MultiBinary, whose values pass as they are."""
+
+    def __init__(self, space: spaces.Box | spaces.MultiBinary) -> None:
+        self._space = space
+
+    def spec(self, lanes: int) -> data.TensorSpec:
+        space = self._space
+        shape, dtype = (lanes, *space.shape), _torch_dtype(space.dtype)
+        if isinstance(space, spaces.MultiBinary) or dtype is torch.bool:
+            return data.Binary(shape=shape, dtype=dtype)
+        if np.isinf(space.low).all() and np.isinf(space.high).all():
+            return data.Unbounded(shape, dtype=dtype)
+        low, high = (torch.tensor(bound).expand(shape) for bound in (space.low, space.high))
+        return data.Bounded(low, high, shape, dtype=dtype)
+
+    def encode(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values
+
+    def decode(self, actions: Any, lanes: int) -> Any:
+        return actions
+
+
+class Indices:
+    """A Discrete or MultiDiscrete as indices, which in TorchRL start from 0."""
+
+    def __init__(self, sizes: Any, start: Any) -> None:
+        self._sizes, self._start = np.asarray(sizes), np.asarray(start)
+        self._shifted = self._start.any()
+
+    def spec(self, lanes: int) -> data.TensorSpec:
+        if self._sizes.ndim == 0:
+            return data.Categorical(int(self._sizes), (lanes,))
+        return data.MultiCategorical(self._sizes.tolist()).expand(lanes, *self._sizes.shape)
+
+    def encode(self, values: NDArray[Any]) -> NDArray[Any]:
+        return (values - self._start if self._shifted else values).astype(np.int64, copy=False)
+
+    def decode(self, actions: Any, lanes: int) -> Any:
+        if not self._shifted:
+            return actions
+        return checks.array("action", actions, (lanes, *self._sizes.shape)) + self._start
+
+
+class OneHot:
+    """A Discrete or MultiDiscrete as one-hot rows, end to end."""
+
+    def __init__(self, sizes: Any, start: Any) -> None:
+        self._shape, self._sizes = np.shape(sizes), np.ravel(sizes)
+        self._start = np.ravel(start)
+        self._width = int(self._sizes.sum())
+        self._offsets: NDArray[np.int64] = self._sizes.cumsum() - self._sizes
+
+    def spec(self, lanes: int) -> data.TensorSpec:
+        shape = (lanes, self._width)
+        if self._shape == ():
+            return data.OneHot(self._width, shape, dtype=torch.int64)
+        return data.MultiOneHot(self._sizes.tolist(), shape, dtype=torch.int64)
+
+    def encode(self, values: NDArray[Any]) -> NDArray[Any]:
+        lanes = len(values)
+        rows = np.zeros((lanes, self._width), np.int64)
+        indices = values.reshape(lanes, len(self._sizes)) - self._start
+        rows.reshape(-1)[self._firsts(lanes) + indices] = 1
+        return rows
+
+    def decode(self, actions: Any, lanes: int) -> Any:
+        name = "action (one-hot, without categorical_action_encoding=True)"
+        rows = checks.array(name, actions, (lanes, self._width))
+        hot, firsts = np.flatnonzero(rows != 0), self._firsts(lanes)
+        if hot.size == firsts.size and (rows.reshape(-1)[hot] == 1).all():
+            indices = hot.reshape(firsts.shape) - firsts
+            if ((indices >= 0) & (indices < self._sizes)).all():
+                return (indices + self._start).reshape(lanes, *self._shape)
+        # Any other value than 0 or 1 counts twice.
+        counts = np.add.reduceat(np.where(rows == 1, 1, 2 * (rows != 0)), self._offsets, axis=1)
+        lane = (counts != 1).any(axis=1).argmax()
+        raise InvalidValueError(
+            f"action[{lane}] (lane {lane}) must be one-hot, not {rows[lane].tolist()}"
+        )
+
+    def _firsts(self, lanes: int) -> NDArray[np.int64]:
+        """Where each one-hot row begins, in the flat array of all lanes."""
+        starts: NDArray[np.int64] = np.arange(lanes) * self._width
+        return starts[:, np.newaxis] + self._offsets
+
+
+def encoding_of(space: spaces.Space[Any], categorical: bool) -> Plain | Indices | OneHot:
+    discrete = Indices if categorical else OneHot
+    match space:
+        case spaces.Discrete():
+            return discrete(space.n, space.start)
+        case spaces.MultiDiscrete():
+            return discrete(space.nvec, space.start)
+        case spaces.Box() | spaces.MultiBinary():
+            return Plain(space)
+    raise DesignError(f"TorchRL has no spec for the space {space}")
+
+
+class Observations:
+    """A batch's columns under TorchRL's keys: the observation's, and then each info's name."""
+
+    def __init__(self, batch: Batch, categorical: bool) -> None:
+        design, space = batch.core.design, batch.core.observation_space()
+        self._infos = design.info.fields()
+        stacked = stacked_space(space)
+        self._stacked, space = stacked is not None, stacked or space
+        names = [field.name for field in design.obs.fields()]
+        if isinstance(space, spaces.Dict):
+            parts = {name: space[name] for name in names}
+        elif isinstance(space, spaces.Tuple):
+            parts = dict(zip(names, space, strict=True))
+        else:
+            parts = {"observation": space}
+        self._parts = {key: encoding_of(part, categorical) for key, part in parts.items()}
+        self._first_info = len(names)
+
+    def spec(self, lanes: int) -> data.Composite:
+        specs = {key: part.spec(lanes) for key, part in self._parts.items()}
+        for field in self._infos:
+            shape = (lanes, *field.shape)
+            if field.name == "action_mask" or field.dtype == np.bool_:
+                specs[field.name] = data.Categorical(2, shape, dtype=torch.bool)
+            else:
+                specs[field.name] = data.Unbounded(shape, dtype=_torch_dtype(field.dtype))
+        return data.Composite(specs, shape=(lanes,))
+
+    def encode(self, columns: Columns) -> Arrays:
+        values, infos = columns[: self._first_info], columns[self._first_info :]
+        if self._stacked:
+            values = (np.stack(values, axis=1),)
+        arrays = {
+            key: part.encode(column)
+            for (key, part), column in zip(self._parts.items(), values, strict=True)
+        }
+        for field, column in zip(self._infos, infos, strict=True):
+            arrays[field.name] = column.astype(bool) if field.name == "action_mask" else column
+        return arrays
+
+
+def _torch_dtype(dtype: Any) -> torch.dtype:
+    return torch.from_numpy(np.empty(0, dtype)).dtype

@@ -1,0 +1,224 @@
+"""The env, with `batch_size=[num_envs]` and the keys and specs of TorchRL's `GymEnv`."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tensordict import TensorDict, TensorDictBase
+
+from fpga_gym_core import (
+    Batch,
+    BatchOwner,
+    InvalidTypeError,
+    InvalidValueError,
+    Results,
+    Snapshot,
+    checks,
+    seeds,
+    snapshot,
+)
+from fpga_gym_core.batch import one_player_batch
+from fpga_gym_core.device import Columns, Mask
+from fpga_gym_core.screen import Screen
+from fpga_gym_torchrl.encoding import Arrays, Observations, encoding_of
+from torchrl import data
+from torchrl.envs import EnvBase
+
+_FLAGS = ("done", "terminated", "truncated")
+
+
+def make_env(
+    env_id: str,
+    num_envs: int,
+    /,
+    *,
+    device: torch.device | str | int | None = None,
+    categorical_action_encoding: bool = False,
+    **keywords: Any,
+) -> "Env":
+    if not isinstance(categorical_action_encoding, bool):
+        raise InvalidTypeError(
+            f"categorical_action_encoding must be a bool, not {categorical_action_encoding!r}"
+        )
+    try:
+        device = None if device is None else torch.device(device)
+    except (RuntimeError, TypeError) as error:
+        raise InvalidValueError(
+            f"device is where torch keeps the tensors, and cannot be {device!r}: {error}. "
+            f"The keyword for where the envs run is runs_on."
+        ) from None
+    batch = one_player_batch("torchrl", env_id, num_envs, **keywords)
+    return Env(batch, device, categorical_action_encoding)
+
+
+class Env(BatchOwner, EnvBase):  # type: ignore[misc]
+    """A lane whose episode has ended holds still, and repeats its flags, until it is reset."""
+
+    def __init__(self, batch: Batch, device: torch.device | None, categorical: bool) -> None:
+        lanes = batch.num_envs
+        super().__init__(device=device, batch_size=(lanes,))
+        self._batch = batch
+        self._screen = Screen(batch)
+        self._observations = Observations(batch, categorical)
+        self._actions = encoding_of(batch.core.action_space(), categorical)
+        self._terminated, self._truncated = np.zeros((2, lanes), bool)
+        self._next_seed: int | None = None
+        self._awaits_seed = np.zeros(lanes, bool)
+
+        flags = {key: data.Categorical(2, (lanes, 1), dtype=torch.bool) for key in _FLAGS}
+        self.observation_spec = self._observations.spec(lanes)
+        self.action_spec = self._actions.spec(lanes)
+        self.reward_spec = data.Unbounded((lanes, 1), dtype=torch.float32)
+        self.done_spec = data.Composite(flags, shape=(lanes,))
+        self.is_closed = False
+
+    def step_and_maybe_reset(
+        self, tensordict: TensorDictBase
+    ) -> tuple[TensorDictBase, TensorDictBase]:
+        """Gives just what `EnvBase` would, from one command to the device."""
+        waiting = self._terminated | self._truncated | self._awaits_seed
+        if "_step" in tensordict or waiting.any():
+            return super().step_and_maybe_reset(tensordict)  # type: ignore[no-any-return]
+        if self.device is not None and tensordict.device != self.device:
+            tensordict = tensordict.to(self.device)
+        self._assert_tensordict_shape(tensordict)
+        results = self._batch.step_then_reset(self._read_actions(tensordict))
+        self._screen.refresh()
+
+        last = self._tensordict(_before_reset(results), _outcome(results))
+        if (preset := tensordict.get("next", None)) is not None:
+            last.update(preset.exclude(*last.keys()))
+        following = self._step_mdp(tensordict.set("next", last))
+        done = results.terminated | results.truncated
+        if done.any():
+            first = self._starting(results.columns)
+            if not done.all():
+                # A partial reset in TorchRL zeroes whatever else the new episodes would inherit.
+                going_on = torch.from_numpy(~done).to(self.device)
+                inherited = following.exclude(*first.keys())
+                following.update(inherited.where(going_on, inherited.empty(), pad=0))
+            following.update(first)
+        return tensordict, following
+
+    def restore(self, saved: Snapshot) -> TensorDictBase | None:
+        """Goes back to a snapshot, options too, and returns a tensordict to step from."""
+        results = self._batch.restore(saved)
+        # A snapshot says that an episode has ended, but not how.
+        ended, limit = np.asarray(saved.lanes["ended"], bool), saved.options["max_episode_steps"]
+        self._truncated = ended & (limit > 0) & (saved.lanes["elapsed"] >= limit)
+        self._terminated = ended & ~self._truncated
+        self._awaits_seed[:] = False
+        return None if results is None else self._starting(results.columns)
+
+    def state_dict(self, *, prefix: str = "", **ignored: Any) -> OrderedDict[str, torch.Tensor]:
+        """A snapshot's file as a tensor of bytes, which `torch.load` takes as plain weights.
+
+        `EnvCreator` copies a first env's state into every env that it makes, except for tensors.
+        So those envs keep random streams of their own.
+        """
+        file = bytearray(snapshot.to_bytes(self.snapshot()))
+        return OrderedDict({f"{prefix}snapshot": torch.frombuffer(file, dtype=torch.uint8)})
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> None:
+        """An empty dict changes nothing: it is what a collector saves of its env."""
+        if "snapshot" in state_dict:
+            file = state_dict["snapshot"].cpu().numpy().tobytes()
+            self.restore(snapshot.from_bytes(file, 'state_dict["snapshot"]'))
+        elif state_dict and strict:
+            raise InvalidValueError(f'state_dict has no "snapshot", only {list(state_dict)}')
+
+    def render(self) -> NDArray[np.uint8] | None:
+        """With `render_mode="rgb_array"`, every lane's image."""
+        images = self._screen.render()
+        return None if images is None else np.stack(images)
+
+    def close(self, *, raise_if_closed: bool = True) -> None:
+        self._batch.close()
+        self._screen.close()
+        super().close(raise_if_closed=raise_if_closed)
+
+    def _set_seed(self, seed: int | None) -> None:
+        """Each lane takes its seed at its next reset."""
+        self._next_seed = None if seed is None else checks.integer("seed", seed, 0, seeds.MAX_SEED)
+        self._awaits_seed[:] = seed is not None
+
+    def _reset(
+        self,
+        tensordict: TensorDictBase | None,
+        *,
+        seed: seeds.Seed = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> TensorDictBase:
+        mask = self._mask(tensordict, "_reset")
+        if seed is None and (mask & self._awaits_seed).any():
+            seeded, rest = mask & self._awaits_seed, mask & ~self._awaits_seed
+            results = self._batch.reset(seed=self._next_seed, options=options, mask=seeded)
+            if rest.any():
+                results = self._batch.reset(options=options, mask=rest)
+        else:
+            results = self._batch.reset(seed=seed, options=options, mask=mask)
+        self._screen.refresh()
+        for flags in (self._terminated, self._truncated, self._awaits_seed):
+            flags &= ~mask
+        return self._starting(results.columns)
+
+    def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        mask = self._mask(tensordict, "_step") & ~(self._terminated | self._truncated)
+        actions = self._read_actions(tensordict)
+        results = self._batch.step_or_reset(actions, None if mask.all() else mask)
+        self._screen.refresh()
+        self._terminated |= results.terminated
+        self._truncated |= results.truncated
+        reward = results.reward[:, np.newaxis]
+        return self._tensordict(results.columns, self._flags() | {"reward": reward})
+
+    def _read_actions(self, tensordict: TensorDictBase) -> Any:
+        actions = tensordict.get("action", None)
+        if actions is None:
+            raise InvalidValueError(
+                f'the tensordict has no "action", only {list(tensordict.keys())}'
+            )
+        return self._actions.decode(actions.cpu(), self._batch.num_envs)
+
+    def _mask(self, tensordict: TensorDictBase | None, key: str) -> Mask:
+        lanes = self._batch.num_envs
+        mask = None if tensordict is None else tensordict.get(key, None)
+        if mask is None:
+            return np.ones(lanes, bool)
+        if mask.dtype is not torch.bool:
+            raise InvalidTypeError(f'"{key}" must hold booleans, not {mask.dtype}')
+        return checks.array(f'"{key}"', mask.cpu().flatten(), (lanes,))
+
+    def _flags(self) -> Arrays:
+        return _flags(self._terminated.copy(), self._truncated.copy())
+
+    def _starting(self, columns: Columns) -> TensorDictBase:
+        return self._tensordict(columns, self._flags())
+
+    def _tensordict(self, columns: Columns, others: Arrays) -> TensorDictBase:
+        """On the CPU, its tensors are the arrays themselves."""
+        arrays = self._observations.encode(columns) | others
+        tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        return TensorDict(tensors, self.batch_size, self.device)
+
+
+def _flags(terminated: Mask, truncated: Mask) -> Arrays:
+    flags = terminated | truncated, terminated, truncated
+    return {key: flag[:, np.newaxis] for key, flag in zip(_FLAGS, flags, strict=True)}
+
+
+def _outcome(results: Results) -> Arrays:
+    return _flags(results.terminated, results.truncated) | {"reward": results.reward[:, np.newaxis]}
+
+
+def _before_reset(results: Results) -> Columns:
+    """Every lane's columns as the step left them."""
+    if results.final_columns is None or not len(results.final_columns[0]):
+        return results.columns
+    columns = tuple(column.copy() for column in results.columns)
+    for column, finals in zip(columns, results.final_columns, strict=True):
+        column[results.final_lanes] = finals
+    return columns
