@@ -90,12 +90,12 @@ module bus_reader
   wire closes = s_axi_rvalid && s_axi_rready && s_axi_rlast;
 
   always_ff @(posedge clock) begin
-    lanes_under_way <= {lanes_under_way[STAGES-1:0], for_lanes};
+    lanes_under_way <= for_lanes ? '1 : lanes_under_way >> 1;
     if (opens != closes) open_bursts <= opens ? open_bursts + 1'b1 : open_bursts - 1'b1;
     if (reset) {lanes_under_way, open_bursts} <= '0;
   end
 
-  assign lanes_wanted = for_lanes || lanes_under_way != 0;
+  assign lanes_wanted = for_lanes || lanes_under_way[0];
   assign reading = s_axi_arvalid || open_bursts != 0;
 
 endmodule
