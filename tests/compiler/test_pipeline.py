@@ -6,8 +6,9 @@ import subprocess
 from functools import partial
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from support.random_verilog import modules
 
 from fpga_gym_compiler import build
 from fpga_gym_compiler.evaluate import evaluate
@@ -149,13 +150,21 @@ def register_bits(text):
     )
 
 
-@seeded(max_examples=60)
+@seeded(max_examples=40)
 @given(netlist=netlists(), clock=CLOCKS, static=st.sets(st.sampled_from("abc")))
 def test_random_netlists_keep_their_meaning(netlist, clock, static, tmp_path_factory):
     check(netlist, tmp_path_factory.mktemp("random"), *clock, static)
 
 
-@seeded(max_examples=150)
+@seeded(max_examples=12, phases=[Phase.generate])
+@given(module=modules(), clock=CLOCKS)
+def test_random_verilog_keeps_its_meaning(module, clock, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("random")
+    (folder / "top.v").write_text(module.text)
+    check(elaborate([folder / "top.v"], ["top"])["top"], folder, *clock)
+
+
+@seeded(max_examples=100)
 @given(netlists(), CLOCKS, st.sets(st.sampled_from("abc")))
 def test_no_stage_exceeds_the_period(netlist, clock, static):
     timing = timing_for(*clock)

@@ -7,6 +7,9 @@ from collections import Counter
 import pytest
 
 from fpga_gym.cli import main
+from fpga_gym_compiler import build
+from fpga_gym_compiler.netlist import Netlist, Node, Op, constant
+from fpga_gym_compiler.verilog import pipeline
 from fpga_gym_core import DesignError
 from fpga_gym_fpga import synth_count, synth_route
 
@@ -56,6 +59,15 @@ def test_cartpole_is_small_and_keeps_its_lanes_in_block_ram(tmp_path, capsys):
 def test_shift_registers_count_as_luts(known, tmp_path):
     used = synth_count.count(known, "known", tmp_path)
     assert used == {"lut": 9, "lut_memory": 8, "ff": 1, "dsp": 1, "bram": 0}
+
+
+def test_a_large_table_becomes_block_ram(tmp_path):
+    index = Node(Op.INPUT, 10, name="index")
+    entry = build.choose(index.output, [constant(i**5 + 77 * i, 36) for i in range(1024)])
+    netlist = Netlist("rom", {"index": index}, {"entry": entry})
+    (tmp_path / "rom.v").write_text(pipeline(netlist, name="rom", target="xilinx7").text)
+    used = synth_count.count([tmp_path / "rom.v"], "rom", tmp_path)
+    assert (used["bram"], used["lut"]) == (1, 0)
 
 
 def test_the_harness_keeps_the_whole_design_behind_three_pins(known, router, tmp_path):
