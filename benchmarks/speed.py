@@ -7,7 +7,6 @@ from fpga_gym_core.terminal import print_table
 # Ids that are another's core under other options, and so step at its speed.
 REPEATS = {"CartPole-v0", "CliffWalking-v0", "MinAtar/Seaquest-v0", "Taxi-v3"}
 TARGETS = {"gymnasium-numpy": 6, "envpool": 25, "gymnax": 3, "minatar": 25}
-SIM_TARGET = 200_000
 
 
 def row(env_id: str, num_envs: int, targets: dict[str, int]) -> list[str]:
@@ -25,9 +24,6 @@ def main() -> None:
     rows += [row(env_id, 4096, TARGETS) for env_id in fpga_gym.list_envs() if env_id not in REPEATS]
     headers = ["measured", "envs", "M steps/s", *TARGETS]
     print_table(headers, rows, numbers=headers[1:])
-
-    (sim,) = measure("CartPole-v1", 4096, [], seconds=2, runs_on="sim")
-    print(f"\nCartPole on sim: {sim.steps_per_second:,.0f} steps/s (target {SIM_TARGET:,})")
 
 
 if __name__ == "__main__":

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from gymnasium.vector.utils import batch_space
 from support.catalogue import DESIGN_IDS, IDS
 
 from fpga_gym import conformance
-from fpga_gym_core import Device, Op
+from fpga_gym_core import Batch, Device, Op
 from fpga_gym_cpu.device import CpuLanes, chosen_isa
 
 
@@ -15,6 +16,19 @@ from fpga_gym_cpu.device import CpuLanes, chosen_isa
 def test_conforms(runs_on, env_id):
     for name in conformance.CHECKS:
         conformance.check(name, env_id, runs_on=runs_on)
+
+
+@pytest.mark.parametrize("env_id", DESIGN_IDS)
+def test_the_card_takes_one_clock_for_each_further_lane(env_id):
+    def clocks(lanes):
+        batch = Batch(env_id, lanes, runs_on="sim")
+        batch.reset()
+        counters = batch._lanes.card.counters
+        before = counters()["busy_clocks"]
+        batch.step_then_reset(batch_space(batch.core.action_space(), lanes).sample())
+        return counters()["busy_clocks"] - before
+
+    assert clocks(1024) - clocks(24) == 1000
 
 
 @pytest.mark.parametrize("name", [n for n in conformance.CHECKS if n.startswith("matches_cpu")])
