@@ -124,13 +124,16 @@ def test_no_thread_descriptor_or_object_is_left_behind(close):
         if close:
             envs.close()
 
+    def live_blocks():
+        gc.collect()
+        sys._clear_type_cache()  # it keeps up to 4,096 names alive
+        return sys.getallocatedblocks()
+
     cycle()
-    gc.collect()
+    blocks = live_blocks()
     threads, descriptors = thread_count(), psutil.Process().num_fds()
-    blocks = sys.getallocatedblocks()
     for _ in range(300):
         cycle()
-    gc.collect()
-    assert sys.getallocatedblocks() - blocks < 300
+    assert live_blocks() - blocks < 300
     assert settles_at(threads)
     assert psutil.Process().num_fds() <= descriptors
