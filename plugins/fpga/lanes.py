@@ -70,9 +70,9 @@ class CardLanes(Lanes):
         self._ring(op, settings, mask)
         self._submitted = op
 
-    def done(self) -> bool:
+    def done(self, timeout: float = 0.0) -> bool:
         """Whether the submitted command has left the card's queue."""
-        return self._slot.done()
+        return self._slot.done(timeout)
 
     def wait(self) -> Results:
         """The results of the submitted command. After an error it may be called again."""

@@ -22,6 +22,8 @@ class Slot:
         self._index = index
         self._runs_on = runs_on
         self._unconfirmed = False
+        self._polls = 0
+        self._progress: tuple[int, float] | None = None  # the card's row counter, and since when
         # The last holder may have died with a command pending.
         status = self._idle_status()
         self._old_epoch: int | None = STATUS.field("epoch", status)
@@ -40,15 +42,19 @@ class Slot:
     def ring(self, op: int, *, masked: bool = False) -> None:
         """Starts the next command. The one before it must have been waited for."""
         seq = (self.seq + 1) % DOORBELL.limit("seq")
-        self._unconfirmed = True
+        self._unconfirmed, self._progress = True, None
         self._doorbell = DOORBELL.pack(
             op=op, masked=masked, seq=seq, epoch=self._epoch, slot=self._index
         )
         self._link.write_register(Register.DOORBELL, self._doorbell)
 
-    def done(self) -> bool:
-        """Whether `wait` has no command left to wait for."""
-        return STATUS.field("outcome", self._status()) != Outcome.PENDING
+    def done(self, timeout: float = 0.0) -> bool:
+        """Whether `wait` has no command left to wait for, after polling for `timeout` seconds."""
+        deadline = time.monotonic() + timeout
+        while self._poll() is None:
+            if time.monotonic() >= deadline:
+                return False
+        return True
 
     def settle(self) -> None:
         """Waits out a command that its caller abandoned, as on Ctrl-C."""
@@ -80,17 +86,23 @@ class Slot:
 
     def _idle_status(self) -> int:
         """The status once nothing is pending."""
-        progress, since = None, 0.0
-        while True:
-            for _ in range(_POLLS_PER_CHECK):
-                status = self._status()
-                if STATUS.field("outcome", status) != Outcome.PENDING:
-                    return status
+        while (status := self._poll()) is None:
+            pass
+        return status
+
+    def _poll(self) -> int | None:
+        """The status, or None while a command is pending on a card that makes progress."""
+        status = self._status()
+        if STATUS.field("outcome", status) != Outcome.PENDING:
+            return status
+        self._polls += 1
+        if self._polls % _POLLS_PER_CHECK == 0:
             rows = self._link.read_register(protocol.counter_address("rows"))
-            if rows != progress:
-                progress, since = rows, time.monotonic()
-            elif time.monotonic() - since > STALL_SECONDS:
+            if self._progress is None or rows != self._progress[0]:
+                self._progress = rows, time.monotonic()
+            elif time.monotonic() - self._progress[1] > STALL_SECONDS:
                 raise self._failure("is stuck: a command is pending and no lane moves")
+        return None
 
     def _failure(self, what: str) -> DeviceError:
         return DeviceError(f"{self._runs_on} {what}")
