@@ -20,6 +20,7 @@ from fpga_gym_core.errors import (
     PluginError,
     PluginWarning,
     UnknownNameError,
+    WaitTimeoutError,
 )
 from fpga_gym_core.fields import Bool, Fixed, Float32, Float64, Int, Struct, UInt
 from fpga_gym_core.hooks import Command, Library, hookimpl
@@ -59,6 +60,7 @@ __all__ = [
     "UInt",
     "UnknownNameError",
     "Variant",
+    "WaitTimeoutError",
     "checks",
     "hookimpl",
 ]

@@ -30,14 +30,16 @@ class ActionCheck:
                 f"{core.design.action!r}"
             )
 
-    def __call__(self, actions: Any, num_lanes: int) -> NDArray[Any]:
-        """The actions as a device takes them."""
+    def __call__(
+        self, actions: Any, num_lanes: int, ids: NDArray[np.int64] | None = None
+    ) -> NDArray[Any]:
+        """The actions as a device takes them. `ids` are the lanes' numbers in an error."""
         values = checks.array("actions", actions, (num_lanes, *self._shape))
         good = (values >= self._lows) & (values <= self._highs)
         if self._dtype.kind == "i" and values.dtype.kind == "f":
             good &= values == np.floor(values)
         if np.count_nonzero(good) < good.size:
-            checks.elements("actions", values, good, self._allowed(), lanes=True)
+            checks.elements("actions", values, good, self._allowed(), lanes=True, ids=ids)
         if values.dtype.itemsize > self._dtype.itemsize:
             with np.errstate(over="ignore"):  # to infinity, which the core clips like the rest
                 return values.astype(self._dtype, order="C")

@@ -60,18 +60,15 @@ class Batch:
         self.render_mode = render_mode
         self._use(Configuration(env, variant, options))
         self.reader = ColumnReader(self.core)
-        lane_seeds, given = seeds.per_lane(seeds.fresh_seed() if seed is None else seed, num_envs)
-        if given is not None:
-            lane_seeds = np.where(
-                given, lane_seeds, seeds.per_lane(seeds.fresh_seed(), num_envs)[0]
-            )
+        lane_seeds = seeds.initial(seed, self.num_envs)
 
         self._placement = {"runs_on": runs_on, "threads": threads, "reward_dtype": reward_dtype}
         request = Request(env.design, self.num_envs, None, threads, reward_dtype)
         self._lanes = open_lanes(runs_on, request)
         self.runs_on = self._lanes.runs_on
         self.closed = False
-        self._running = False  # reset, and not closed
+        self._running = False  # reset, not closed, and with no step in flight
+        self._in_flight = False
         self._ended: Mask | None = None  # None when only the device knows
         try:
             self._lanes.seed(lane_seeds, None)
@@ -137,6 +134,29 @@ class Batch:
                 return results
         return self._lanes.run(op, settings, check(actions, self.num_envs), self._mask(mask))
 
+    def submit(self, actions: Any, ids: NDArray[np.int64] | None = None) -> NDArray[Any]:
+        """Starts `step_then_reset`, whose results `wait` gives. Returns the checked actions.
+
+        `ids` are the lanes' numbers in an error.
+        """
+        if not self._running:
+            self._require_running()
+        checked = self._actions(actions, self.num_envs, ids)
+        self._lanes.submit(_STEP_THEN_RESET, self.configuration.settings, checked, None)
+        self._in_flight, self._running, self._ended = True, False, None
+        return checked
+
+    def done(self, timeout: float = 0.0) -> bool:
+        """Whether no step is still being computed, after waiting for at most `timeout` seconds."""
+        return not self._in_flight or self._lanes.done(timeout)
+
+    def wait(self) -> Results:
+        if not self._in_flight:
+            raise CallOrderError("no step is in flight: call submit first")
+        results = self._lanes.wait()
+        self._in_flight, self._running = False, True
+        return results
+
     def observe(self) -> Results:
         """The lanes as they are."""
         self._require_running()
@@ -190,7 +210,7 @@ class Batch:
 
     def close(self) -> None:
         self._lanes.close()
-        self.closed, self._running = True, False
+        self.closed, self._running, self._in_flight = True, False, False
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[Any, ...]]:
         return _resumed, (self.snapshot(), self._placement | {"render_mode": self.render_mode})
@@ -218,6 +238,8 @@ class Batch:
     def _require_open(self) -> None:
         if self.closed:
             raise CallOrderError("these envs are closed")
+        if self._in_flight:
+            raise CallOrderError("a step is in flight: wait for it first")
 
     def _require_running(self) -> None:
         self._require_open()

@@ -66,14 +66,23 @@ def array(name: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
 
 
 def elements(
-    name: str, values: NDArray[Any], good: NDArray[np.bool_], allowed: str, *, lanes: bool
+    name: str,
+    values: NDArray[Any],
+    good: NDArray[np.bool_],
+    allowed: str,
+    *,
+    lanes: bool,
+    ids: NDArray[np.int64] | None = None,
 ) -> None:
-    """Refuses the first of `values` that is not `good`. With `lanes`, axis 0 counts lanes."""
+    """Refuses the first of `values` that is not `good`.
+
+    With `lanes`, axis 0 has a row for each lane, or for each of the lanes in `ids`.
+    """
     if good.all():
         return
     index = tuple(int(i) for i in np.unravel_index(np.argmin(good), good.shape))
     where = f"{name}[{', '.join(map(str, index))}]" if index else name
-    lane = f" (lane {index[0]})" if lanes else ""
+    lane = f" (lane {index[0] if ids is None else ids[index[0]]})" if lanes else ""
     raise InvalidValueError(f"{where}{lane} must be {allowed}, not {values[index]}")
 
 

@@ -65,6 +65,7 @@ class Lanes(ABC):
     """
 
     runs_on: str
+    _kept: Results
 
     @abstractmethod
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
@@ -88,6 +89,23 @@ class Lanes(ABC):
         this runs the command on every lane. Otherwise it does nothing and returns None.
         """
         return None
+
+    def submit(
+        self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None
+    ) -> None:
+        """Starts what `run` would do. Until `wait`, the only other calls are `done` and `close`.
+
+        A device that can compute meanwhile overrides `submit`, `done` and `wait` together.
+        """
+        self._kept = self.run(op, settings, actions, mask)
+
+    def done(self, timeout: float = 0.0) -> bool:
+        """Whether the submitted command is over, after waiting for at most `timeout` seconds."""
+        return True
+
+    def wait(self) -> Results:
+        """The results of the submitted command."""
+        return self._kept
 
     @abstractmethod
     def read(self) -> Records:

@@ -21,6 +21,10 @@ class CallOrderError(Error, RuntimeError):
     """A call came at the wrong time, such as a step before a reset or after a close."""
 
 
+class WaitTimeoutError(Error, TimeoutError):
+    """Nothing arrived in the time allowed."""
+
+
 class DesignError(Error, ValueError):
     """An env's Verilog or its description cannot be compiled."""
 

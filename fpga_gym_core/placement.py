@@ -3,6 +3,8 @@
 import dataclasses
 import logging
 import os
+from collections.abc import Callable
+from typing import Protocol, TypeVar
 
 from fpga_gym_core.device import Lanes, Request
 from fpga_gym_core.errors import DeviceUnavailableError, InvalidTypeError, InvalidValueError
@@ -11,14 +13,28 @@ from fpga_gym_core.registry import registry
 _log = logging.getLogger("fpga_gym")
 
 
+class _Placed(Protocol):
+    @property
+    def runs_on(self) -> str: ...
+
+
+Placed = TypeVar("Placed", bound=_Placed)
+
+
 def open_lanes(runs_on: str | None, request: Request) -> Lanes:
-    """A named device never falls back to another."""
+    return place(runs_on, request.design.name, lambda named: _open_named(named, request))
+
+
+def place(runs_on: str | None, what: str, open_on: Callable[[str], Placed]) -> Placed:
+    """Calls `open_on` with a device's name. A named device never falls back to another."""
     if runs_on is None:
         runs_on = os.environ.get("FPGA_GYM_RUNS_ON") or "auto"
     if not isinstance(runs_on, str):
         raise InvalidTypeError(f'runs_on must be a string such as "cpu", not {runs_on!r}')
-    if runs_on == "auto":
-        return _open_best(request)
+    return _open_best(what, open_on) if runs_on == "auto" else open_on(runs_on)
+
+
+def _open_named(runs_on: str, request: Request) -> Lanes:
     name, colon, index = runs_on.partition(":")
     device = registry().devices[name]
     if colon and not index.isdecimal():
@@ -26,16 +42,16 @@ def open_lanes(runs_on: str | None, request: Request) -> Lanes:
     return device.open(dataclasses.replace(request, index=int(index) if colon else None))
 
 
-def _open_best(request: Request) -> Lanes:
+def _open_best(what: str, open_on: Callable[[str], Placed]) -> Placed:
     ranked = [device for device in registry().devices.values() if device.auto_rank is not None]
     refusals = []
     for device in sorted(ranked, key=lambda device: device.auto_rank or 0):
         try:
-            lanes = device.open(request)
+            placed = open_on(device.name)
         except DeviceUnavailableError as error:
             refusals.append(f"{device.name}: {error}")
         else:
             why = "; ".join(refusals) or "it is the first choice among the installed devices"
-            _log.info("%s runs on %s (%s)", request.design.name, lanes.runs_on, why)
-            return lanes
-    raise DeviceUnavailableError(f"no device can run {request.design.name}. {'; '.join(refusals)}")
+            _log.info("%s runs on %s (%s)", what, placed.runs_on, why)
+            return placed
+    raise DeviceUnavailableError(f"no device can run {what}. {'; '.join(refusals)}")

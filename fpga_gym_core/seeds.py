@@ -30,9 +30,17 @@ def fresh_seed() -> int:
     return secrets.randbits(63)
 
 
+def initial(seed: Any, n: int) -> NDArray[np.uint64]:
+    """A seed for each of `n` new lanes. Those that are given none get a fresh one."""
+    seeds, given = per_lane(fresh_seed() if seed is None else seed, n)
+    return seeds if given is None else np.where(given, seeds, _spread(fresh_seed(), n))
+
+
 def per_lane(seed: Any, n: int) -> tuple[NDArray[np.uint64], Mask | None]:
     """A seed for each lane, and which lanes were given one if a list leaves some as None."""
     if isinstance(seed, np.ndarray):
+        if seed.dtype == np.uint64 and seed.shape == (n,):
+            return seed.copy(), None
         seed = seed.tolist()
     if not isinstance(seed, Sequence) or isinstance(seed, str | bytes):
         return _spread(seed, n), None

@@ -76,6 +76,19 @@ class CpuLanes(Lanes):
     ) -> Results | None:
         return self._runner.try_run(op, settings, actions, low, high)
 
+    def submit(
+        self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None
+    ) -> None:
+        self._runner.submit(op, settings, actions, mask)
+
+    def done(self, timeout: float = 0.0) -> bool:
+        return self._runner.done(timeout)
+
+    def wait(self) -> Results:
+        while not self._runner.done(0.05):  # back in Python now and then, for Ctrl-C
+            pass
+        return self._runner.take()
+
     def read(self) -> Records:
         by_lane = self._state.transpose(0, 2, 1).copy()
         return by_lane.reshape(-1, by_lane.shape[-1])[: self._count]

@@ -1,17 +1,15 @@
 #include "crew.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
+
+#include "thread.h"
 
 /* A helper waits this long before it sleeps, which is about what waking it would take. */
 #define SPIN_NANOSECONDS 50000
 #define MAX_HELPERS 1024
-#define STACK_BYTES (8 << 20)
 
 struct crew {
     unsigned forks_at_start;
@@ -27,12 +25,6 @@ struct crew {
     int count;
     atomic_int unclaimed, unfinished;
 };
-
-static unsigned forks;
-
-static void count_fork(void) { forks++; }
-
-int crew_init(void) { return pthread_atfork(NULL, NULL, count_fork); }
 
 static long long nanoseconds(void)
 {
@@ -74,28 +66,12 @@ static void *help(void *crew)
     return NULL;
 }
 
-static void hire(struct crew *crew, int helpers)
-{
-    /* Signals are for Python's threads. Helpers inherit a mask that blocks them all. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    while (crew->helpers < helpers && crew->helpers < MAX_HELPERS &&
-           pthread_create(&crew->threads[crew->helpers], &attributes, help, crew) == 0)
-        crew->helpers++;
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static struct crew *assemble(struct crew **slot)
 {
-    if (*slot && (*slot)->forks_at_start != forks)
+    if (*slot && (*slot)->forks_at_start != thread_fork_count())
         crew_dismiss(slot);
     if (!*slot && (*slot = calloc(1, sizeof **slot))) {
-        (*slot)->forks_at_start = forks;
+        (*slot)->forks_at_start = thread_fork_count();
         pthread_mutex_init(&(*slot)->lock, NULL);
         pthread_cond_init(&(*slot)->wake, NULL);
     }
@@ -110,8 +86,9 @@ void crew_run(struct crew **slot, int threads, task_function *function, void *co
             function(context, task);
         return;
     }
-    if (crew->helpers < threads - 1)
-        hire(crew, threads - 1);
+    while (crew->helpers < threads - 1 && crew->helpers < MAX_HELPERS &&
+           thread_start(&crew->threads[crew->helpers], help, crew))
+        crew->helpers++;
 
     crew->function = function;
     crew->context = context;
@@ -131,7 +108,7 @@ void crew_dismiss(struct crew **slot)
 {
     struct crew *crew = *slot;
     /* A forked child has the memory but not the threads, and the lock may be held for good. */
-    if (crew && crew->forks_at_start == forks) {
+    if (crew && crew->forks_at_start == thread_fork_count()) {
         pthread_mutex_lock(&crew->lock);
         crew->dismissed = true;
         pthread_mutex_unlock(&crew->lock);

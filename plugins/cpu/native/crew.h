@@ -5,9 +5,6 @@ struct crew;
 
 typedef void task_function(void *context, int task);
 
-/* Call once, before any other. Returns 0 or an errno. */
-int crew_init(void);
-
 /* Runs tasks 0 to count - 1 on the caller and up to `threads` - 1 helpers, and returns when all
  * are done. Helpers start on first need, also after a fork; if they cannot, the caller does it
  * all. `*crew` starts as NULL. */

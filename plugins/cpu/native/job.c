@@ -6,6 +6,8 @@
 #define WORK_PER_THREAD 300000
 /* More tasks than threads, so that a thread that starts late takes fewer. */
 #define TASKS_PER_THREAD 8
+/* A long job has a further task for each 5 milliseconds or so, so that it can be abandoned. */
+#define SHARES_PER_TASK 100
 
 static size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
 
@@ -24,16 +26,37 @@ static void run_task(void *context, int task)
 {
     struct job *job = context;
     size_t begin = task * job->task_lanes, end = smaller(begin + job->task_lanes, job->lanes);
-    job->final_counts[task] = job->kernel->run(&job->command, begin, end);
+    job->final_counts[task] = job->abandoned ? 0 : job->kernel->run(&job->command, begin, end);
 }
 
-void job_run(struct job *job, struct crew **crew, int max_threads, bool always_split)
+static void run_on(struct job *job, size_t max_threads)
 {
-    size_t threads = smaller(max_threads, always_split ? SIZE_MAX : work(job) / WORK_PER_THREAD);
-    size_t wanted = threads > 1 ? smaller(threads * TASKS_PER_THREAD, MAX_TASKS) : 1;
-    job->task_lanes = divide_up(job->lanes, wanted * BLOCK_LANES) * BLOCK_LANES;
+    size_t shares = work(job) / WORK_PER_THREAD;
+    size_t threads = job->staff->always_split ? max_threads : smaller(max_threads, shares);
+    size_t wanted = (threads > 1 ? threads * TASKS_PER_THREAD : 1) + shares / SHARES_PER_TASK;
+    job->task_lanes = divide_up(job->lanes, smaller(wanted, MAX_TASKS) * BLOCK_LANES) * BLOCK_LANES;
     job->tasks = divide_up(job->lanes, job->task_lanes);
-    crew_run(crew, smaller(threads, job->tasks), run_task, job, job->tasks);
+    crew_run(&job->staff->crew, smaller(threads, job->tasks), run_task, job, job->tasks);
+}
+
+void job_run(struct job *job) { run_on(job, job->staff->max_threads); }
+
+/* Errands share out the cores, but for one that is left to the caller. */
+static void run_as_errand(void *context)
+{
+    static atomic_int errands;
+    struct job *job = context;
+    int threads = job->staff->max_threads, running = ++errands;
+    run_on(job, job->staff->always_split ? threads : (threads - 1) / running);
+    errands--;
+}
+
+void job_start(struct job *job)
+{
+    if (job->staff->always_split || work(job) >= WORK_PER_THREAD)
+        errand_start(&job->staff->errand, run_as_errand, job);
+    else
+        run_on(job, 1);
 }
 
 size_t job_final_count(const struct job *job)

@@ -1,15 +1,28 @@
 /* One command, split among as many threads as its size repays. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "crew.h"
+#include "errand.h"
 #include "kernel.h"
 
 #define MAX_TASKS 256
 
+/* The threads that one batch's jobs may use. */
+struct staff {
+    int max_threads;
+    int always_split; /* uses all of `max_threads`, however little work there is */
+    struct crew *crew;
+    struct errand *errand;
+};
+
 struct job {
+    struct staff *staff;
     const struct kernel *kernel;
     struct command command;
     size_t lanes;
+    atomic_bool abandoned; /* tasks that have not begun never will */
 
     /* Filled in by job_run. Task t's final rows start at row t * task_lanes. */
     int tasks;
@@ -17,8 +30,10 @@ struct job {
     size_t final_counts[MAX_TASKS];
 };
 
-/* With `always_split`, uses all of `max_threads` however little work there is. */
-void job_run(struct job *, struct crew **, int max_threads, bool always_split);
+void job_run(struct job *);
+
+/* Runs it as the staff's errand, or here and now if waking a thread would cost more. */
+void job_start(struct job *);
 
 size_t job_final_count(const struct job *);
 

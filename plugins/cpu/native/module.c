@@ -1,42 +1,14 @@
-/* fpga_gym_cpu._native: loads a kernel and runs its commands into fresh NumPy arrays.
- *
- * The Runner learns each array's dtype and row shape from an example with one row for each
- * lane. The examples of the columns double as the scratch space for final rows. */
-#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
-#include <Python.h>
-#include <numpy/arrayobject.h>
+/* fpga_gym_cpu._native: loads a kernel and runs its commands into fresh NumPy arrays. */
+#include "runner.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <string.h>
 
-#include "job.h"
+#include "thread.h"
 
-#define ARRAY(object) ((PyArrayObject *)(object))
-
-/* The examples, in order. */
-enum { STATE, ACTIONS, SEEDS, FLAGS, REWARD, FINAL_LANES, FIRST_COLUMN };
-
-typedef struct {
-    PyObject_HEAD
-    const struct kernel *kernel;
-    PyObject *examples; /* a tuple; NULL once closed */
-    PyObject *results_type;
-    Py_ssize_t settings_bytes;
-    npy_intp lanes;
-    int columns;
-    int max_threads;
-    int always_split;
-    bool busy;
-    struct crew *crew;
-} Runner;
+#define WITHOUT_GIL(statement) Py_BEGIN_ALLOW_THREADS statement; Py_END_ALLOW_THREADS
 
 static PyObject *CallOrderError, *DeviceError;
-
-static PyArrayObject *example(Runner *self, int which)
-{
-    return ARRAY(PyTuple_GetItem(self->examples, which));
-}
 
 static bool is_like(PyObject *object, PyArrayObject *model)
 {
@@ -47,40 +19,22 @@ static bool is_like(PyObject *object, PyArrayObject *model)
            PyArray_EquivTypes(PyArray_DESCR(array), PyArray_DESCR(model));
 }
 
-static PyObject *new_like(PyArrayObject *model, npy_intp rows)
+static bool refuse(const char *why)
 {
-    npy_intp shape[NPY_MAXDIMS];
-    memcpy(shape, PyArray_DIMS(model), PyArray_NDIM(model) * sizeof *shape);
-    shape[0] = rows;
-    return PyArray_SimpleNew(PyArray_NDIM(model), shape, PyArray_TYPE(model));
+    PyErr_SetString(CallOrderError, why);
+    return false;
 }
 
-/* Puts a new array in a tuple and returns its data, or NULL with an exception set. */
-static char *add_array(PyObject *tuple, int position, PyArrayObject *model, npy_intp rows)
+static bool is_free(Runner *self)
 {
-    PyObject *array = new_like(model, rows);
-    return array && PyTuple_SetItem(tuple, position, array) == 0 ? PyArray_DATA(ARRAY(array)) : NULL;
-}
-
-/* The same for a tuple of one array for each column. */
-static bool add_columns(Runner *self, PyObject *tuple, int position, npy_intp rows, char **data)
-{
-    PyObject *columns = PyTuple_New(self->columns);
-    if (!columns || PyTuple_SetItem(tuple, position, columns) < 0)
-        return false;
-    for (int i = 0; i < self->columns; i++)
-        if (!(data[i] = add_array(columns, i, example(self, FIRST_COLUMN + i), rows)))
-            return false;
-    return true;
+    if (self->busy)
+        return refuse("these envs are busy in another thread");
+    return self->examples || refuse("these envs are closed");
 }
 
 static bool is_idle(Runner *self)
 {
-    if (self->busy)
-        PyErr_SetString(CallOrderError, "these envs are busy in another thread");
-    else if (!self->examples)
-        PyErr_SetString(CallOrderError, "these envs are closed");
-    return self->examples && !self->busy;
+    return is_free(self) && (!self->results || refuse("a submitted command awaits wait()"));
 }
 
 /* None stands for no array. The callers have checked their users' input, so this only keeps a
@@ -98,6 +52,8 @@ static bool data_of(Runner *self, PyObject *object, int which, const void **data
 static bool prepare(Runner *self, struct job *job, long op, PyObject *input, PyObject *mask)
 {
     struct command *command = &job->command;
+    job->staff = &self->staff;
+    atomic_init(&job->abandoned, false);
     job->kernel = self->kernel;
     job->lanes = self->lanes;
     command->op = op;
@@ -112,65 +68,41 @@ static bool prepare(Runner *self, struct job *job, long op, PyObject *input, PyO
     return true;
 }
 
-static void execute(Runner *self, struct job *job)
+/* Makes a job of (op, settings, actions, mask), and returns the results that it will fill. */
+static PyObject *begin_command(Runner *self, struct job *job, PyObject *const *args)
 {
-    Py_BEGIN_ALLOW_THREADS
-    job_run(job, &self->crew, self->max_threads, self->always_split);
-    Py_END_ALLOW_THREADS
-}
-
-static bool add_results(Runner *self, PyObject *results, struct command *command)
-{
-    command->reward_is_double = PyArray_TYPE(example(self, REWARD)) == NPY_DOUBLE;
-    command->final_lanes = PyArray_DATA(example(self, FINAL_LANES));
-    for (int i = 0; i < self->columns; i++)
-        command->final_columns[i] = PyArray_DATA(example(self, FIRST_COLUMN + i));
-    PyArrayObject *flags = example(self, FLAGS);
-    return add_columns(self, results, 0, self->lanes, command->columns) &&
-           (command->reward = add_array(results, 1, example(self, REWARD), self->lanes)) &&
-           (command->terminated = (uint8_t *)add_array(results, 2, flags, self->lanes)) &&
-           (command->truncated = (uint8_t *)add_array(results, 3, flags, self->lanes));
-}
-
-static bool add_finals(Runner *self, PyObject *results, const struct job *job)
-{
-    if (job->command.op != OP_STEP_THEN_RESET)
-        return PyTuple_SetItem(results, 4, Py_NewRef(Py_None)) == 0 &&
-               PyTuple_SetItem(results, 5, Py_NewRef(Py_None)) == 0;
-    size_t count = job_final_count(job);
-    char *columns[MAX_COLUMNS], *lanes = add_array(results, 4, example(self, FINAL_LANES), count);
-    if (!lanes || !add_columns(self, results, 5, count, columns))
-        return false;
-    job_collect(job, lanes, (char *)job->command.final_lanes, sizeof(int64_t));
-    for (int i = 0; i < self->columns; i++) {
-        size_t row_bytes = PyArray_NBYTES(example(self, FIRST_COLUMN + i)) / self->lanes;
-        job_collect(job, columns[i], job->command.final_columns[i], row_bytes);
-    }
-    return true;
-}
-
-static PyObject *run_command(Runner *self, PyObject *const *args, PyObject *mask)
-{
-    struct job job;
     long op = PyLong_AsLong(args[0]);
     if (op < OP_HOLD || op >= OP_SEED || PyBytes_Size(args[1]) != self->settings_bytes)
         return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "bad op or settings");
-    job.command.settings = PyBytes_AsString(args[1]);
-    if (!prepare(self, &job, op, args[2], mask))
+    job->command.settings = PyBytes_AsString(args[1]);
+    if (!prepare(self, job, op, args[2], args[3]))
         return NULL;
 
     /* From here on, since an allocation can run a finalizer that lets another thread in. */
     self->busy = true;
     PyObject *results = PyType_GenericAlloc((PyTypeObject *)self->results_type, 6);
-    bool good = results && add_results(self, results, &job.command);
-    if (good) {
-        execute(self, &job);
-        good = add_finals(self, results, &job);
-    }
-    self->busy = false;
-    if (!good)
+    if (results && !add_results(self, results, &job->command))
         Py_CLEAR(results);
+    self->busy = results != NULL;
     return results;
+}
+
+static PyObject *end_command(Runner *self, const struct job *job, PyObject *results)
+{
+    if (!add_finals(self, results, job))
+        Py_CLEAR(results);
+    self->busy = false;
+    return results;
+}
+
+static PyObject *run_command(Runner *self, PyObject *const *args)
+{
+    struct job job;
+    PyObject *results = begin_command(self, &job, args);
+    if (!results)
+        return NULL;
+    WITHOUT_GIL(job_run(&job));
+    return end_command(self, &job, results);
 }
 
 static bool takes(Py_ssize_t given, Py_ssize_t wanted)
@@ -182,7 +114,7 @@ static bool takes(Py_ssize_t given, Py_ssize_t wanted)
 
 static PyObject *runner_run(Runner *self, PyObject *const *args, Py_ssize_t count)
 {
-    return takes(count, 4) && is_idle(self) ? run_command(self, args, args[3]) : NULL;
+    return takes(count, 4) && is_idle(self) ? run_command(self, args) : NULL;
 }
 
 static PyObject *runner_try_run(Runner *self, PyObject *const *args, Py_ssize_t count)
@@ -195,7 +127,7 @@ static PyObject *runner_try_run(Runner *self, PyObject *const *args, Py_ssize_t 
     if (!is_like(args[2], example(self, ACTIONS)) ||
         !self->kernel->accepts(PyArray_DATA(ARRAY(args[2])), self->lanes, low, high))
         Py_RETURN_NONE;
-    return run_command(self, args, Py_None);
+    return run_command(self, (PyObject *[]){args[0], args[1], args[2], Py_None});
 }
 
 static PyObject *runner_seed(Runner *self, PyObject *const *args, Py_ssize_t count)
@@ -204,17 +136,80 @@ static PyObject *runner_seed(Runner *self, PyObject *const *args, Py_ssize_t cou
     if (!takes(count, 2) || !is_idle(self) || !prepare(self, &job, OP_SEED, args[0], args[1]))
         return NULL;
     self->busy = true;
-    execute(self, &job);
+    WITHOUT_GIL(job_run(&job));
     self->busy = false;
     Py_RETURN_NONE;
 }
 
+static void drop_arguments(Runner *self)
+{
+    for (int i = 0; i < 4; i++)
+        Py_CLEAR(self->arguments[i]);
+}
+
+static PyObject *runner_submit(Runner *self, PyObject *const *args, Py_ssize_t count)
+{
+    if (!takes(count, 4) || !is_idle(self))
+        return NULL;
+    drop_arguments(self);
+    /* The caller may change its arrays while the job reads them. */
+    for (int i = 0; i < 4; i++) {
+        PyObject *given = args[i];
+        self->arguments[i] =
+            PyArray_Check(given) ? PyArray_NewCopy(ARRAY(given), NPY_CORDER) : Py_NewRef(given);
+        if (!self->arguments[i])
+            return NULL;
+    }
+    if (!(self->results = begin_command(self, &self->job, self->arguments)))
+        return NULL;
+    WITHOUT_GIL(job_start(&self->job));
+    self->busy = false;
+    Py_RETURN_NONE;
+}
+
+static PyObject *runner_done(Runner *self, PyObject *timeout)
+{
+    double seconds = PyFloat_AsDouble(timeout);
+    if (PyErr_Occurred() || !is_free(self))
+        return NULL;
+    enum errand_state state = errand_await(self->staff.errand, 0);
+    if (state == ERRAND_RUNNING && seconds > 0) {
+        self->busy = true;
+        WITHOUT_GIL(state = errand_await(self->staff.errand, seconds));
+        self->busy = false;
+    }
+    if (state == ERRAND_LOST)
+        return PyErr_Format(DeviceError, "a step was in flight when this process was forked");
+    return PyBool_FromLong(state == ERRAND_DONE);
+}
+
+static PyObject *runner_take(Runner *self, PyObject *Py_UNUSED(ignored))
+{
+    if (!is_free(self))
+        return NULL;
+    if (!self->results || errand_await(self->staff.errand, 0) != ERRAND_DONE)
+        return PyErr_Format(CallOrderError, "no submitted command is done");
+    PyObject *results = self->results;
+    self->results = NULL;
+    self->busy = true;
+    return end_command(self, &self->job, results);
+}
+
+static void release(Runner *self)
+{
+    self->job.abandoned = true;
+    errand_dismiss(&self->staff.errand);
+    crew_dismiss(&self->staff.crew);
+    Py_CLEAR(self->examples);
+    Py_CLEAR(self->results);
+    drop_arguments(self);
+}
+
 static PyObject *runner_close(Runner *self, PyObject *Py_UNUSED(ignored))
 {
-    if (self->examples && !is_idle(self))
+    if (self->examples && !is_free(self))
         return NULL;
-    crew_dismiss(&self->crew);
-    Py_CLEAR(self->examples);
+    release(self);
     Py_RETURN_NONE;
 }
 
@@ -235,8 +230,8 @@ static PyObject *runner_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     Runner fields = {0};
     PyObject *path;
     if (!PyArg_ParseTuple(args, "SO!O!nip", &path, &PyTuple_Type, &fields.examples, &PyType_Type,
-                          &fields.results_type, &fields.settings_bytes, &fields.max_threads,
-                          &fields.always_split) ||
+                          &fields.results_type, &fields.settings_bytes, &fields.staff.max_threads,
+                          &fields.staff.always_split) ||
         !(fields.kernel = load_kernel(path)))
         return NULL;
     Runner *self = (Runner *)PyType_GenericAlloc(type, 0);
@@ -254,8 +249,7 @@ static PyObject *runner_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
 static void runner_dealloc(Runner *self)
 {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
-    crew_dismiss(&self->crew);
-    Py_XDECREF(self->examples);
+    release(self);
     Py_XDECREF(self->results_type);
     PyObject_Free(self);
     Py_DECREF(type);
@@ -286,6 +280,9 @@ static PyMethodDef runner_methods[] = {
     {"run", FAST(runner_run), NULL},
     {"try_run", FAST(runner_try_run), NULL},
     {"seed", FAST(runner_seed), NULL},
+    {"submit", FAST(runner_submit), NULL},
+    {"done", (PyCFunction)runner_done, METH_O, NULL},
+    {"take", (PyCFunction)runner_take, METH_NOARGS, NULL},
     {"close", (PyCFunction)runner_close, METH_NOARGS, NULL},
     {0},
 };
@@ -314,7 +311,7 @@ static struct PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void)
 {
     import_array();
-    if ((errno = crew_init()))
+    if ((errno = thread_init()))
         return PyErr_SetFromErrno(PyExc_OSError);
     PyObject *errors = PyImport_ImportModule("fpga_gym_core.errors");
     if (!errors || !(CallOrderError = PyObject_GetAttrString(errors, "CallOrderError")) ||

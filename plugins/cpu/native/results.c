@@ -1,0 +1,62 @@
+/* The fresh arrays that a command returns. */
+#define NO_IMPORT_ARRAY
+#include "runner.h"
+
+#include <string.h>
+
+static PyObject *new_like(PyArrayObject *model, npy_intp rows)
+{
+    npy_intp shape[NPY_MAXDIMS];
+    memcpy(shape, PyArray_DIMS(model), PyArray_NDIM(model) * sizeof *shape);
+    shape[0] = rows;
+    return PyArray_SimpleNew(PyArray_NDIM(model), shape, PyArray_TYPE(model));
+}
+
+/* Puts a new array in a tuple and returns its data, or NULL with an exception set. */
+static char *add_array(PyObject *tuple, int position, PyArrayObject *model, npy_intp rows)
+{
+    PyObject *array = new_like(model, rows);
+    return array && PyTuple_SetItem(tuple, position, array) == 0 ? PyArray_DATA(ARRAY(array)) : NULL;
+}
+
+/* The same for a tuple of one array for each column. */
+static bool add_columns(Runner *self, PyObject *tuple, int position, npy_intp rows, char **data)
+{
+    PyObject *columns = PyTuple_New(self->columns);
+    if (!columns || PyTuple_SetItem(tuple, position, columns) < 0)
+        return false;
+    for (int i = 0; i < self->columns; i++)
+        if (!(data[i] = add_array(columns, i, example(self, FIRST_COLUMN + i), rows)))
+            return false;
+    return true;
+}
+
+bool add_results(Runner *self, PyObject *results, struct command *command)
+{
+    command->reward_is_double = PyArray_TYPE(example(self, REWARD)) == NPY_DOUBLE;
+    command->final_lanes = PyArray_DATA(example(self, FINAL_LANES));
+    for (int i = 0; i < self->columns; i++)
+        command->final_columns[i] = PyArray_DATA(example(self, FIRST_COLUMN + i));
+    PyArrayObject *flags = example(self, FLAGS);
+    return add_columns(self, results, 0, self->lanes, command->columns) &&
+           (command->reward = add_array(results, 1, example(self, REWARD), self->lanes)) &&
+           (command->terminated = (uint8_t *)add_array(results, 2, flags, self->lanes)) &&
+           (command->truncated = (uint8_t *)add_array(results, 3, flags, self->lanes));
+}
+
+bool add_finals(Runner *self, PyObject *results, const struct job *job)
+{
+    if (job->command.op != OP_STEP_THEN_RESET)
+        return PyTuple_SetItem(results, 4, Py_NewRef(Py_None)) == 0 &&
+               PyTuple_SetItem(results, 5, Py_NewRef(Py_None)) == 0;
+    size_t count = job_final_count(job);
+    char *columns[MAX_COLUMNS], *lanes = add_array(results, 4, example(self, FINAL_LANES), count);
+    if (!lanes || !add_columns(self, results, 5, count, columns))
+        return false;
+    job_collect(job, lanes, (char *)job->command.final_lanes, sizeof(int64_t));
+    for (int i = 0; i < self->columns; i++) {
+        size_t row_bytes = PyArray_NBYTES(example(self, FIRST_COLUMN + i)) / self->lanes;
+        job_collect(job, columns[i], job->command.final_columns[i], row_bytes);
+    }
+    return true;
+}
