@@ -7,8 +7,9 @@ from fpga_gym_core.registry import registry as _registry
 from fpga_gym_core.seeds import lane_seeds
 from fpga_gym_gymnasium import plugin as _gymnasium
 from fpga_gym_gymnasium.single import Env as _Env
+from fpga_gym_pool import Pool as _Pool
 
-__all__ = ["Error", "Snapshot", "lane_seeds", "list_envs", "make", "make_vec"]
+__all__ = ["Error", "Snapshot", "lane_seeds", "list_envs", "make", "make_pool", "make_vec"]
 
 
 def list_envs() -> list[str]:
@@ -36,6 +37,20 @@ def make_vec(env_id: str, num_envs: int = 1, *, library: str = "gymnasium", **ke
 def make(env_id: str, **keywords: Any) -> _Env:
     """One env, as a `gymnasium.Env`. It takes the keywords of `make_vec`."""
     return _gymnasium.make(env_id, **keywords)
+
+
+def make_pool(env_id: str, num_envs: int, batch_size: int, **keywords: Any) -> _Pool:
+    """`num_envs` copies of an env, in groups of `batch_size` that step while you think.
+
+    `pool.recv()` gives the next group that is ready, and `pool.send(actions, env_ids)` starts its
+    next step. A lane whose episode ends is reset in the same step.
+
+    Keywords:
+        history: How many of a group's latest steps come with it. The default is none.
+
+    Those of `make_vec` are taken too, except `render_mode` and a library's own.
+    """
+    return _Pool(env_id, num_envs, batch_size, **keywords)
 
 
 # Now rather than on first use, since `gymnasium.make("fpga_gym:FPGA/...")` only imports this.

@@ -1,0 +1,125 @@
+"""Lanes that step together. A group knows nothing of the others, or of locks."""
+
+import dataclasses
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpga_gym_core import Batch, CallOrderError, InvalidValueError, Results, Snapshot
+from fpga_gym_core.device import Columns
+from fpga_gym_core.lane_fields import Fields
+from fpga_gym_pool.arrival import Arrival, Trail
+
+Rows = NDArray[np.int64]
+
+
+class Group:
+    """It begins with its first observations ready, as if a reset had been sent."""
+
+    def __init__(self, batch: Batch, first_id: int, history: int) -> None:
+        self.batch = batch
+        self.ids = np.arange(first_id, first_id + batch.num_envs, dtype=np.int64)
+        self.holder: threading.Thread | None = None  # who received it, until it is sent
+        self.partly_sent = False
+        self._history = history
+        self._first: Results | None = batch.reset()
+        self._trail: Trail | None = None
+        self._before: Columns = ()
+        design = batch.core.design
+        self._actions = np.zeros((batch.num_envs, *design.action_field.shape), design.action_dtype)
+        self._given = np.zeros(batch.num_envs, bool)
+
+    def require_held(self, rows: Rows) -> None:
+        """Refuses lanes that do not await an action."""
+        sent = self._given[rows] | (self.holder is None)
+        if sent.any():
+            raise CallOrderError(
+                f"lane {self.ids[rows[sent.argmax()]]} does not await an action: "
+                f"it has not come from recv since it was last sent one"
+            )
+
+    def start(self, actions: Any) -> None:
+        checked = self.batch.submit(actions, self.ids)
+        self.holder = None
+        if self._history:
+            self._actions = checked.copy()
+
+    def give(self, rows: Rows, actions: NDArray[Any]) -> bool:
+        """Takes some lanes' checked actions. Starts the step, and says so, if it has them all."""
+        self._actions[rows] = actions
+        self._given[rows] = True
+        self.partly_sent = not self._given.all()
+        if not self.partly_sent:
+            self._given[:] = False
+            self.start(self._actions)
+        return not self.partly_sent
+
+    def collect(self) -> Arrival:
+        if self._first is not None:
+            first, self._first = self._first, None
+            return self._afresh(first)
+        results = self.batch.wait()
+        finals = _finals(results)
+        if self._trail is not None:
+            step = self._transition(results, finals)
+            steps = (*self._trail.steps, step)[-self._history :]
+            self._trail = Trail(self._trail.reader, step, steps)
+            self._before = _copies(results.columns)
+        return self._arrival(results, finals)
+
+    def snapshot(self, rows: Rows) -> Snapshot:
+        whole = self.batch.snapshot()
+        state, lanes = _rows_of(whole.state, rows), _rows_of(whole.lanes, rows)
+        return dataclasses.replace(whole, state=state, lanes=lanes)
+
+    def restore(self, saved: Snapshot, rows: Rows) -> Arrival:
+        """`saved` has been checked, and holds one lane or one for each row."""
+        whole = self.batch.snapshot()
+        if saved.options != whole.options:
+            raise InvalidValueError(
+                f"the snapshot's options, {saved.options}, are not the pool's, {whole.options}"
+            )
+        for ours, theirs in (whole.state, saved.state), (whole.lanes, saved.lanes):
+            for name, values in theirs.items():
+                ours[name][rows] = values
+        results = self.batch.restore(whole)
+        assert results is not None
+        return self._afresh(results)
+
+    def _afresh(self, results: Results) -> Arrival:
+        """An arrival that no step led to."""
+        if self._history:
+            self._before = _copies(results.columns)
+            self._trail = Trail(self.batch.reader, self._transition(results, self._before), ())
+        return self._arrival(results, _copies(results.columns))
+
+    def _transition(self, results: Results, finals: Columns) -> Columns:
+        step = self._actions, results.reward, results.terminated, results.truncated
+        return (*_copies(step), *self._before, *_copies(finals))
+
+    def _arrival(self, results: Results, finals: Columns) -> Arrival:
+        columns, reward, terminated, truncated, _, _ = results
+        reader = self.batch.reader
+        obs, final_obs = reader.observation(columns), reader.observation(finals)
+        infos = (reader.info(columns), reader.info(finals)) if reader.info_names else ({}, {})
+        return Arrival(
+            self.ids.copy(), obs, reward, terminated, truncated, final_obs, *infos, self._trail
+        )
+
+
+def _finals(results: Results) -> Columns:
+    """Every lane's columns before any reset."""
+    finals = _copies(results.columns)
+    for column, rows in zip(finals, results.final_columns or (), strict=True):
+        column[results.final_lanes] = rows
+    return finals
+
+
+def _copies(arrays: Columns) -> Columns:
+    return tuple(map(np.ndarray.copy, arrays))
+
+
+def _rows_of(fields: Fields, rows: Rows) -> Fields:
+    return {name: values[rows] for name, values in fields.items()}
