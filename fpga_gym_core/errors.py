@@ -37,6 +37,10 @@ class DeviceUnavailableError(DeviceError):
     """A device cannot take this batch. `runs_on="auto"` then tries the next one."""
 
 
+class OutdatedBuildError(DeviceUnavailableError):
+    """A device holds a build from other sources. `runs_on="auto"` warns before it moves on."""
+
+
 class MissingDependencyError(Error, ImportError):
     """An extra or a tool is not installed. The message says how to get it."""
 

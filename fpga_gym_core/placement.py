@@ -3,11 +3,17 @@
 import dataclasses
 import logging
 import os
+import warnings
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from fpga_gym_core.device import Lanes, Request
-from fpga_gym_core.errors import DeviceUnavailableError, InvalidTypeError, InvalidValueError
+from fpga_gym_core.errors import (
+    DeviceUnavailableError,
+    InvalidTypeError,
+    InvalidValueError,
+    OutdatedBuildError,
+)
 from fpga_gym_core.registry import registry
 
 _log = logging.getLogger("fpga_gym")
@@ -50,6 +56,8 @@ def _open_best(what: str, open_on: Callable[[str], Placed]) -> Placed:
             placed = open_on(device.name)
         except DeviceUnavailableError as error:
             refusals.append(f"{device.name}: {error}")
+            if isinstance(error, OutdatedBuildError):
+                warnings.warn(f"not using {device.name}: {error}", RuntimeWarning, stacklevel=2)
         else:
             why = "; ".join(refusals) or "it is the first choice among the installed devices"
             _log.info("%s runs on %s (%s)", what, placed.runs_on, why)
