@@ -40,6 +40,7 @@ def install_simulators(session: nox.Session) -> None:
     path = [TOOLS / "simulators", os.environ["PATH"], TOOLS / "bin"]
     session.env["PATH"] = os.pathsep.join(map(str, [session.bin, *path]))
     session.env["FPGA_GYM_CACHE_DIR"] = str((session.cache_dir / "builds").resolve())
+    session.env["FUSE_LIBRARY_PATH"] = str(TOOLS / "lib" / "libfuse3.so")
 
 
 def check_packages(session: nox.Session, wheel: Path) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 from rattler import VirtualPackage, install, solve
 
 # SIMDe lets the tests run the AVX-512 code on processors that lack it.
-PACKAGES = ["verilator >=5.036", "iverilog >=12", "make", "simde"]
+# libfuse3 serves a simulated card as the XDMA driver's nodes, and tk brings tclsh.
+PACKAGES = ["verilator >=5.036", "iverilog >=12", "make", "simde", "libfuse3", "tk"]
 PROGRAMS = ["verilator", "iverilog", "vvp"]
 
 

@@ -1,5 +1,6 @@
 import os
 from importlib.metadata import entry_points
+from pathlib import Path
 
 import gymnasium
 import pytest
@@ -9,6 +10,7 @@ from fpga_gym_core import registry as registry_module
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.pop("FPGA_GYM_RUNS_ON", None)
+os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to find a real card
 
 
 @pytest.fixture

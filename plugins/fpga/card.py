@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from fpga_gym_core import DeviceUnavailableError, Request
+from fpga_gym_core import Design, DeviceUnavailableError, OutdatedBuildError, Request
 from fpga_gym_fpga import protocol
 from fpga_gym_fpga.lanes import CardLanes
 from fpga_gym_fpga.leases import Leases, LocalLeases
-from fpga_gym_fpga.link import NO_ANSWER, Link
+from fpga_gym_fpga.link import NO_ANSWER, RESCAN, Link
 from fpga_gym_fpga.protocol import Register
 from fpga_gym_hardware.sources import fingerprint
+
+BUILD_AGAIN = "Run `fpga-gym build`, and program the card with the result."
 
 
 class Identity(NamedTuple):
@@ -34,14 +36,20 @@ class Card:
 
     def open(self, request: Request) -> CardLanes:
         """Leases lanes, or raises `DeviceUnavailableError` with the reason."""
-        name = request.design.name
+        self.require(request.design)
+        return CardLanes(self, request)
+
+    def require(self, design: Design) -> None:
+        """Raises `DeviceUnavailableError` unless the card holds this build of that design."""
+        name = design.name
         if self.identity.env != name:
             raise DeviceUnavailableError(f"{self.runs_on} holds {self.identity.env}, not {name}")
-        if self.identity.fingerprint != fingerprint(request.design):
-            raise DeviceUnavailableError(
-                f"{self.runs_on} holds a {name} built from other sources. Build it again."
+        if self.identity.fingerprint != (installed := fingerprint(design)):
+            raise OutdatedBuildError(
+                f"{self.runs_on} holds a {name} built from other sources "
+                f"({self.identity.fingerprint.hex()[:8]}, and these are {installed.hex()[:8]}). "
+                f"{BUILD_AGAIN}"
             )
-        return CardLanes(self, request)
 
     def counters(self) -> dict[str, int]:
         """Each counter since the card's reset, modulo 2**32."""
@@ -58,14 +66,16 @@ def _identify(link: Link, runs_on: str) -> Identity:
 
     magic = link.read_register(Register.MAGIC)
     if magic == NO_ANSWER:
-        raise DeviceUnavailableError(f"{runs_on} does not answer")
+        raise DeviceUnavailableError(f"{runs_on} does not answer. {RESCAN}")
     if magic != protocol.MAGIC:
-        raise DeviceUnavailableError(f"{runs_on} holds no fpga-gym design (it reads {magic:#010x})")
+        raise DeviceUnavailableError(
+            f"{runs_on} holds no fpga-gym design (it reads {magic:#010x}). {BUILD_AGAIN}"
+        )
     version = link.read_register(Register.VERSION)
     if version != protocol.VERSION:
-        raise DeviceUnavailableError(
+        raise OutdatedBuildError(
             f"{runs_on} speaks protocol {version} and this driver speaks {protocol.VERSION}. "
-            f"Build the card's design again."
+            f"{BUILD_AGAIN}"
         )
     return Identity(
         env=text(Register.ENV).rstrip(b"\0").decode(errors="replace"),

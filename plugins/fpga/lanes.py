@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-import mmap
 import weakref
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import CallOrderError, DeviceError, Lanes, Op, Request, Results
+from fpga_gym_core import (
+    CallOrderError,
+    DeviceError,
+    DeviceUnavailableError,
+    Lanes,
+    Op,
+    Request,
+    Results,
+)
 from fpga_gym_core.device import Mask
 from fpga_gym_core.records import Records
-from fpga_gym_fpga.link import Bytes
+from fpga_gym_fpga.link import Bytes, pages
 from fpga_gym_fpga.protocol import FLAGS, OP_SEED, TILE_LANES, Region
 from fpga_gym_fpga.slot import Slot
 from fpga_gym_fpga.wire import Table, Wire, padded
@@ -35,7 +42,10 @@ class CardLanes(Lanes):
         self.runs_on = card.runs_on
         self._request = request
         self._wire = Wire(request.design)
-        self._tiles = card.leases.take(request.num_lanes)
+        try:
+            self._tiles = card.leases.take(request.num_lanes)
+        except DeviceUnavailableError as error:
+            raise DeviceUnavailableError(f"{self.runs_on}: {error}") from None
         self._give_back = weakref.finalize(self, card.leases.give_back, self._tiles)
         try:
             self._slot = Slot(card.link, self._tiles.start, card.runs_on)
@@ -44,9 +54,7 @@ class CardLanes(Lanes):
             raise
         self._settings: bytes | None = None  # as the card has them
         self._submitted: Op | None = None
-        # Whole pages, which a DMA engine can fill in place. Untouched ones cost nothing.
-        size = len(self._tiles) * TILE_LANES * max(self._wire.strides.values())
-        self._buffer = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)
+        self._buffer = pages(len(self._tiles) * TILE_LANES * max(self._wire.strides.values()))
 
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
         self._begin()
@@ -79,24 +87,14 @@ class CardLanes(Lanes):
         if self._submitted is None:
             raise CallOrderError("wait() needs a command from submit()")
         self._slot.wait()
-        wire, request = self._wire, self._request
-        data = self._read(Region.RESULTS, len(self._tiles) * TILE_LANES)
-        records = wire.results(data, request.num_lanes)
-        flags = wire.flags(records)
-        if (flags >> FLAGS.shifts["seq"] != self._slot.seq).any():
-            raise DeviceError(f"{self.runs_on} sent results that are not this command's")
-        terminated, truncated = flags & _TERMINATED != 0, flags & _TRUNCATED != 0
-        columns = wire.columns(records)
-        reward = wire.reward(records).astype(request.reward_dtype, copy=False)
-        final_lanes = final_columns = None
-        if self._submitted == Op.STEP_THEN_RESET:
-            final_lanes = np.flatnonzero(terminated | truncated)
-            count = len(final_lanes)
-            final_columns = wire.columns(Table([self._read(Region.FINALS, count)], count))
-            if count:
-                self._slot.wait()  # finals carry no number, so confirm that the card was not reset
+        try:
+            results = self._results()
+        except DeviceError as error:
+            error.add_note("The lanes have run the command. Only its results are missing.")
+            raise
+        self._slot.wait()  # what was read counts only if the card was not reset meanwhile
         self._submitted = None
-        return Results(columns, reward, terminated, truncated, final_lanes, final_columns)
+        return results
 
     def read(self) -> Records:
         self._begin()
@@ -118,7 +116,9 @@ class CardLanes(Lanes):
         if not self._give_back.alive:
             raise CallOrderError(f"these lanes of {self.runs_on} are closed")
         self._submitted = None
-        self._slot.settle()
+        # This waits out a command that its caller abandoned, as on Ctrl-C. It also finds a card
+        # that has gone at once, where a transfer would take the driver's whole time-out.
+        self._slot.wait()
 
     def _ring(self, op: int, settings: bytes, mask: Mask | None) -> None:
         if settings != self._settings:
@@ -130,6 +130,23 @@ class CardLanes(Lanes):
         if mask is not None:
             self._write(Region.MASK, mask.astype(np.uint8))
         self._slot.ring(op, masked=mask is not None)
+
+    def _results(self) -> Results:
+        wire, request = self._wire, self._request
+        data = self._read(Region.RESULTS, len(self._tiles) * TILE_LANES)
+        records = wire.results(data, request.num_lanes)
+        flags = wire.flags(records)
+        if (flags >> FLAGS.shifts["seq"] != self._slot.seq).any():
+            raise DeviceError(f"{self.runs_on} sent results that are not this command's")
+        terminated, truncated = flags & _TERMINATED != 0, flags & _TRUNCATED != 0
+        columns = wire.columns(records)
+        reward = wire.reward(records).astype(request.reward_dtype, copy=False)
+        final_lanes = final_columns = None
+        if self._submitted == Op.STEP_THEN_RESET:
+            final_lanes = np.flatnonzero(terminated | truncated)
+            count = len(final_lanes)
+            final_columns = wire.columns(Table([self._read(Region.FINALS, count)], count))
+        return Results(columns, reward, terminated, truncated, final_lanes, final_columns)
 
     def _write(self, region: Region, data: Bytes) -> None:
         self.card.link.write_block(self._wire.address(region, self._tiles.start), data.reshape(-1))

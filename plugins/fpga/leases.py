@@ -1,5 +1,6 @@
 """Who holds which of a card's tiles."""
 
+import itertools
 import threading
 from collections.abc import Callable
 from typing import Protocol
@@ -17,17 +18,21 @@ class Leases(Protocol):
     def give_back(self, tiles: range) -> None: ...
 
 
+def free_runs(card_tiles: int, is_free: Callable[[int], bool]) -> list[range]:
+    runs = (list(run) for free, run in itertools.groupby(range(card_tiles), is_free) if free)
+    return [range(run[0], run[-1] + 1) for run in runs]
+
+
 def find_room(lanes: int, card_tiles: int, is_free: Callable[[int], bool]) -> range:
-    """The first run of free tiles that holds `lanes`."""
-    run = longest = free = 0
-    for tile in range(card_tiles):
-        run = run + 1 if is_free(tile) else 0
-        if run == tile_count(lanes):
-            return range(tile + 1 - run, tile + 1)
-        longest, free = max(longest, run), free + (run > 0)
+    """The first free tiles that lie together and hold `lanes`."""
+    runs, needed = free_runs(card_tiles, is_free), tile_count(lanes)
+    for run in runs:
+        if len(run) >= needed:
+            return run[:needed]
+    sizes = [len(run) * TILE_LANES for run in runs]
     raise DeviceUnavailableError(
-        f"no room for {lanes} lanes: {free * TILE_LANES} of the card's {card_tiles * TILE_LANES} "
-        f"are free, at most {longest * TILE_LANES} of them together"
+        f"no room for {lanes} lanes: {sum(sizes)} of the card's {card_tiles * TILE_LANES} "
+        f"are free, at most {max(sizes, default=0)} of them together"
     )
 
 

@@ -1,5 +1,6 @@
 """The four calls through which the driver reaches a card."""
 
+import mmap
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,8 @@ Bytes = NDArray[np.uint8]
 
 NO_ANSWER = 0xFFFF_FFFF
 """What a register reads as when nothing answers, as on PCIe."""
+
+RESCAN = "It has left the PCIe bus: program it with its project's program.sh, or reboot."
 
 
 class Link(Protocol):
@@ -25,3 +28,8 @@ class Link(Protocol):
     def read_block(self, address: int, out: Bytes) -> None: ...
 
     def write_block(self, address: int, data: Bytes) -> None: ...
+
+
+def pages(size: int) -> Bytes:
+    """Page-aligned memory, which a DMA engine can fill in place. Untouched pages cost nothing."""
+    return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)

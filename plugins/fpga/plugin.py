@@ -1,15 +1,17 @@
-"""Registers the devices that run the card's design, and the command that sizes it."""
+"""Registers the devices that run the card's design, and the commands that go with them."""
 
 from fpga_gym_core import Command, Device, hookimpl
 from fpga_gym_fpga.sim import SimDevice
 from fpga_gym_fpga.synth import Synth
+from fpga_gym_fpga.xdma.device import XdmaDevice
+from fpga_gym_fpga.xdma.doctor import Doctor
 
 
 @hookimpl
 def fpga_gym_devices() -> list[Device]:
-    return [SimDevice()]
+    return [SimDevice(), XdmaDevice()]
 
 
 @hookimpl
 def fpga_gym_commands() -> list[Command]:
-    return [Synth()]
+    return [Doctor(), Synth()]

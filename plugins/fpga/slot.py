@@ -4,7 +4,7 @@ import time
 
 from fpga_gym_core import DeviceError
 from fpga_gym_fpga import protocol
-from fpga_gym_fpga.link import NO_ANSWER, Link
+from fpga_gym_fpga.link import NO_ANSWER, RESCAN, Link
 from fpga_gym_fpga.protocol import DOORBELL, STATUS, Outcome, Register
 
 STALL_SECONDS = 2.0
@@ -12,6 +12,7 @@ STALL_SECONDS = 2.0
 
 _POLLS_PER_CHECK = 256
 _MOST_RINGS = 16
+_LOST = "was reset or reprogrammed, and the lanes are lost. Make a new env, and restore a snapshot."
 
 
 class Slot:
@@ -56,11 +57,6 @@ class Slot:
                 return False
         return True
 
-    def settle(self) -> None:
-        """Waits out a command that its caller abandoned, as on Ctrl-C."""
-        if self._unconfirmed:
-            self.wait()
-
     def wait(self) -> None:
         """Returns once the card confirms the latest command, ringing again if it never heard."""
         for _ in range(_MOST_RINGS):
@@ -72,7 +68,7 @@ class Slot:
                     raise self._failure(f"refused a command: {Outcome(outcome).name}")
                 return
             if epoch == 0 != self._old_epoch:
-                raise self._failure("was reset or reprogrammed, and the lanes are lost")
+                raise self._failure(_LOST)
             if epoch not in (self._epoch, self._old_epoch):
                 raise self._failure("has leased these lanes to someone else")
             self._link.write_register(Register.DOORBELL, self._doorbell)
@@ -81,7 +77,9 @@ class Slot:
     def _status(self) -> int:
         status = self._link.read_register(Register.STATUS + 4 * self._index)
         if status == NO_ANSWER:
-            raise self._failure("has stopped answering")
+            raise self._failure(f"has stopped answering. {RESCAN}")
+        if status >> sum(STATUS.widths.values()):  # no design of ours sets these bits
+            raise self._failure(_LOST)
         return status
 
     def _idle_status(self) -> int:

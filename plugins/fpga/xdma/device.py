@@ -1,0 +1,100 @@
+"""The `xdma` device."""
+
+import contextlib
+
+from fpga_gym_core import (
+    Device,
+    DeviceError,
+    DeviceUnavailableError,
+    OutdatedBuildError,
+    Request,
+    Status,
+)
+from fpga_gym_fpga.card import Card
+from fpga_gym_fpga.lanes import CardLanes
+from fpga_gym_fpga.xdma.leases import NodeLeases
+from fpga_gym_fpga.xdma.link import XdmaLink
+from fpga_gym_fpga.xdma.nodes import card_indexes, node_folder, node_path
+
+
+class XdmaCard(Card):
+    """A connection to card `index`. Each batch has its own."""
+
+    link: XdmaLink
+    leases: NodeLeases
+
+    def __init__(self, index: int) -> None:
+        link = XdmaLink(index)
+        try:
+            super().__init__(link, link.runs_on)
+        except BaseException:
+            link.close()
+            raise
+        self.leases = NodeLeases(node_path(index, "user"), self.identity.lanes)
+
+    def close(self) -> None:
+        self.link.close()
+
+
+class XdmaLanes(CardLanes):
+    card: XdmaCard
+
+    def close(self) -> None:
+        super().close()
+        self.card.close()  # a card cannot be programmed safely while its nodes are open
+
+
+class XdmaDevice(Device):
+    """`xdma:N` is one card, and `xdma` is the first that holds the env and has room."""
+
+    name = "xdma"
+    auto_rank = 10
+
+    def open(self, request: Request) -> CardLanes:
+        refusals = []
+        for index in chosen_cards(request.index):
+            try:
+                return _open_on(index, request)
+            except DeviceUnavailableError as error:
+                refusals.append(error)
+        outdated = any(isinstance(error, OutdatedBuildError) for error in refusals)
+        kind = OutdatedBuildError if outdated else DeviceUnavailableError
+        raise kind("; ".join(map(str, refusals)))
+
+    def status(self) -> list[Status]:
+        try:
+            return [_status_of(index) for index in chosen_cards(None)]
+        except DeviceUnavailableError as error:
+            return [Status(self.name, False, str(error))]
+
+
+def chosen_cards(index: int | None) -> list[int]:
+    """That card, or with None every card. Never none."""
+    indexes = card_indexes()
+    if not indexes:
+        raise DeviceUnavailableError(
+            f"no XDMA driver has made nodes in {node_folder()}. `fpga-gym doctor` says why."
+        )
+    if index is not None and index not in indexes:
+        known = ", ".join(f"xdma:{other}" for other in indexes)
+        raise DeviceUnavailableError(f"there is no xdma:{index}. The cards are: {known}.")
+    return indexes if index is None else [index]
+
+
+def _open_on(index: int, request: Request) -> XdmaLanes:
+    card = XdmaCard(index)
+    try:
+        card.require(request.design)
+        return XdmaLanes(card, request)
+    except BaseException:
+        card.close()
+        raise
+
+
+def _status_of(index: int) -> Status:
+    try:
+        with contextlib.closing(XdmaCard(index)) as card:
+            free, held = sum(card.leases.room()), card.identity
+    except DeviceError as error:
+        return Status(f"xdma:{index}", False, str(error))
+    return Status(card.runs_on, True, f"{held.env}, {free:,} of {held.lanes:,} lanes free")
