@@ -27,10 +27,15 @@ _TAKES: dict[str, dict[str, float]] = {
 }
 
 
-def count(files: Sequence[Path], top: str, folder: Path) -> dict[str, float]:
-    """How much of each resource in `CAPACITY` a design needs. Yosys's log goes in `folder`."""
+def count(
+    files: Sequence[Path], top: str, folder: Path, *, without: Sequence[str] = ()
+) -> dict[str, float]:
+    """How much of each resource in `CAPACITY` a design needs. Yosys's log goes in `folder`.
+
+    The modules named in `without` are black boxes, and count for nothing.
+    """
     commands = [
-        read_command(folder, files, [top], {}),
+        read_command(folder, files, [top], {}, [f"--blackboxed-module {m}" for m in without]),
         f"synth_xilinx -top {top} -flatten -noiopad -noclkbuf -run :map_luts",
         # The script's own last steps, but with `abc` for `abc9`: that maps for delay, which
         # nearly doubles the run time and saves a few LUTs in a hundred.
@@ -42,7 +47,8 @@ def count(files: Sequence[Path], top: str, folder: Path) -> dict[str, float]:
         "tee -o xilinx.json stat -json",
     ]
     (folder / "xilinx.log").write_text(run_yosys(commands, folder))
-    return _total(json.loads((folder / "xilinx.json").read_text())["design"]["num_cells_by_type"])
+    cells = json.loads((folder / "xilinx.json").read_text())["design"]["num_cells_by_type"]
+    return _total({cell: number for cell, number in cells.items() if cell not in without})
 
 
 def _total(cells: Mapping[str, int]) -> dict[str, float]:
