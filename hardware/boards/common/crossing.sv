@@ -1,0 +1,60 @@
+// Carries one AXI channel between the XDMA core's clock and the pipeline's. With one clock, it is
+// wires. AMD's FIFO brings its own timing constraints.
+/* verilator lint_off UNUSEDSIGNAL */
+/* verilator lint_off UNUSEDPARAM */
+module crossing #(
+    parameter int BITS = 1,
+    parameter bit TO_CARD = 1
+) (
+    input logic axi_aclk,
+    input logic axi_aresetn,
+    input logic clock,
+    input logic reset,
+
+    input  logic [BITS-1:0] in,
+    input  logic            in_valid,
+    output logic            in_ready,
+    output logic [BITS-1:0] out,
+    output logic            out_valid,
+    input  logic            out_ready
+);
+  /* verilator lint_on UNUSEDPARAM */
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  if (board_pkg::OWN_CLOCK) begin : g_fifo
+    logic full, empty, writer_in_reset, reader_in_reset;
+
+    /* verilator lint_off PINMISSING */
+    xpm_fifo_async #(
+        .FIFO_MEMORY_TYPE("distributed"),
+        .FIFO_WRITE_DEPTH(32),
+        .WRITE_DATA_WIDTH(BITS),
+        .READ_DATA_WIDTH(BITS),
+        .READ_MODE("fwft"),
+        .FIFO_READ_LATENCY(0),
+        .USE_ADV_FEATURES("0000")
+    ) queue (
+        .rst(TO_CARD ? !axi_aresetn : reset),
+        .wr_clk(TO_CARD ? axi_aclk : clock),
+        .wr_en(in_valid && in_ready),
+        .din(in),
+        .full,
+        .wr_rst_busy(writer_in_reset),
+        .rd_clk(TO_CARD ? clock : axi_aclk),
+        .rd_en(out_valid && out_ready),
+        .dout(out),
+        .empty,
+        .rd_rst_busy(reader_in_reset),
+        .sleep(1'b0),
+        .injectsbiterr(1'b0),
+        .injectdbiterr(1'b0)
+    );
+    /* verilator lint_on PINMISSING */
+
+    assign in_ready  = !full && !writer_in_reset;
+    assign out_valid = !empty && !reader_in_reset;
+  end else begin : g_wires
+    assign {out, out_valid, in_ready} = {in, in_valid, out_ready};
+  end
+
+endmodule

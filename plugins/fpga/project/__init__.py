@@ -1,0 +1,1 @@
+"""Vivado projects: an env's design on a board."""
