@@ -1,0 +1,59 @@
+"""What the `backend` key of `env_config` means."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+from ray.tune.registry import ENV_CREATOR, _global_registry
+
+from fpga_gym_core import InvalidTypeError, InvalidValueError, checks
+from fpga_gym_core.configuration import Configuration, option_names
+from fpga_gym_core.registry import registry
+from fpga_gym_core.seeds import MAX_SEED
+
+KEY, FPGA, GYMNASIUM = "backend", "fpga", "gymnasium"
+
+_PLACEMENT = ("runs_on", "threads")
+_NOT_OPTIONS = (KEY, *_PLACEMENT, "seed", "render_mode")
+
+
+def is_fpga(env_config: Mapping[str, Any]) -> bool:
+    backend = env_config.get(KEY, GYMNASIUM)
+    if backend not in (FPGA, GYMNASIUM):
+        raise InvalidValueError(f"{KEY} must be {FPGA!r} or {GYMNASIUM!r}, not {backend!r}")
+    return bool(backend == FPGA)
+
+
+def stock_keywords(env_config: Mapping[str, Any]) -> dict[str, Any]:
+    """For the `gymnasium` backend, so that a grid's trials can share one `runs_on`."""
+    return {key: value for key, value in env_config.items() if key not in (KEY, *_PLACEMENT)}
+
+
+def checked_id(env: object, env_config: Mapping[str, Any]) -> str:
+    """Gymnasium's id for our version of that env. It opens no device, so a driver can call it."""
+    found = registry().envs[_own_id(env)]
+    checks.keywords(
+        found.variant.id, "env_config key", env_config, [*option_names(found.env), *_NOT_OPTIONS]
+    )
+    Configuration(*found, {k: v for k, v in env_config.items() if k not in _NOT_OPTIONS})
+    if env_config.get("seed") is not None:
+        checks.integer("seed", env_config["seed"], 0, MAX_SEED)
+    return f"FPGA/{found.variant.id.replace('/', '-')}"
+
+
+def _own_id(env: object) -> str:
+    if not isinstance(env, str) or _global_registry.contains(ENV_CREATOR, env):
+        raise InvalidTypeError(
+            f"{KEY}={FPGA!r} needs an id from fpga_gym.list_envs(), but {env!r} stands for an env "
+            "creator of your own, which would be ignored"
+        )
+    name = env.rpartition(":")[2]  # Gymnasium's "module:id"
+    if name.startswith("FPGA/") and name in gymnasium.registry:
+        return str(gymnasium.spec(name).kwargs["env_id"])
+    # To RLlib, even our own "Seaquest-v0" names the Atari game.
+    if name.startswith(("ALE/", "Seaquest")):
+        raise InvalidValueError(
+            f"{env!r} is an Atari game of ALE, which {KEY}={FPGA!r} cannot run. "
+            "Our Seaquest is MinAtar's miniature: ask for 'MinAtar/Seaquest-v0'."
+        )
+    return env

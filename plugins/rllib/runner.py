@@ -1,0 +1,132 @@
+"""The env runner: the part that runs wherever Ray puts it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gymnasium import VectorizeMode
+from ray.rllib.connectors.env_to_module import AddObservationsFromEpisodesToBatch
+from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+from ray.rllib.env.single_agent_episode import SingleAgentEpisode
+
+from fpga_gym_core.seeds import MAX_SEED
+from fpga_gym_rllib import backend, bulk, observations
+
+_log = logging.getLogger("fpga_gym")
+
+_EVALUATION_SEED_OFFSET = 1_000_000  # what RLlib adds to its own seed
+
+
+class EnvRunner(SingleAgentEnvRunner):
+    """RLlib's runner, which under `backend="fpga"` holds one batched env and samples in bulk."""
+
+    _batched = False
+    _bulk: bulk.BulkSampler | None = None
+    _logged_obstacle: str | None = None
+
+    @property
+    def samples_in_bulk(self) -> bool:
+        """False under another backend, or if the config needs the stock runner's loop."""
+        return self._batched and bulk.obstacle(self) is None
+
+    def make_env(self) -> None:
+        env_config = self.config.env_config
+        self._batched = backend.is_fpga(env_config)
+        settings = {}
+        if self._batched:
+            settings = self._batched_settings()
+        elif backend.KEY in env_config:
+            settings = {"env_config": backend.stock_keywords(env_config)}
+        with _overridden(self.config, settings):
+            super().make_env()
+        if self._batched and self.num_envs == 1 and not self.config.in_evaluation:
+            _log.warning(
+                "this env runner has only one env, so batching gains nothing. "
+                "Try config.env_runners(num_envs_per_env_runner=256)."
+            )
+
+    def make_module(self) -> None:
+        # Under either backend, so that the two train and evaluate one and the same model.
+        if self._wants_plain_floats():
+            pipeline: Any = self._env_to_module
+            if connector := observations.connector_for(pipeline.observation_space):
+                pipeline.insert_before(AddObservationsFromEpisodesToBatch, connector)
+        super().make_module()
+
+    def get_metrics(self) -> dict[str, Any]:
+        if self._batched:
+            # Logging an episode costs more than sampling it, and these would leave the window.
+            done = self._done_episodes_for_metrics
+            unseen = slice(-max(self.config.metrics_num_episodes_for_smoothing, 1))
+            for episode in done[unseen]:
+                self._ongoing_episodes_for_metrics.pop(episode.id_, None)
+            del done[unseen]
+        return super().get_metrics()
+
+    def _sample(
+        self,
+        *,
+        num_timesteps: int | None = None,
+        num_episodes: int | None = None,
+        explore: bool,
+        random_actions: bool = False,
+        force_reset: bool = False,
+    ) -> list[SingleAgentEpisode]:
+        # Asked each time, since connectors and callbacks can be added to a live runner.
+        if self.samples_in_bulk:
+            restart = force_reset or num_episodes is not None or self._needs_initial_reset
+            if restart or self._bulk is None:
+                self._bulk = bulk.BulkSampler(self)
+            return self._bulk.sample(num_timesteps, num_episodes, explore, random_actions)
+
+        if self._batched and (obstacle := bulk.obstacle(self)) != self._logged_obstacle:
+            _log.warning("sampling with RLlib's slower stock loop, since %s", obstacle)
+            self._logged_obstacle = obstacle
+        was_bulk, self._bulk = self._bulk is not None, None
+        return super()._sample(
+            num_timesteps=num_timesteps,
+            num_episodes=num_episodes,
+            explore=explore,
+            random_actions=random_actions,
+            force_reset=force_reset or was_bulk,
+        )
+
+    def _batched_settings(self) -> dict[str, Any]:
+        config = self.config
+        env_id = backend.checked_id(config.env, config.env_config)
+        keywords = {key: value for key, value in config.env_config.items() if key != backend.KEY}
+        if keywords.get("seed") is not None:
+            offset = (self.worker_index or 0) + _EVALUATION_SEED_OFFSET * config.in_evaluation
+            keywords["seed"] = (int(keywords["seed"]) + offset) % (MAX_SEED + 1)
+        if self.worker_index:  # remote, with only the cores that Ray set aside for it
+            keywords.setdefault("threads", max(int(config.num_cpus_per_env_runner), 1))
+        return {
+            "env": env_id,
+            "env_config": keywords,
+            "gym_env_vectorize_mode": VectorizeMode.VECTOR_ENTRY_POINT,
+        }
+
+    def _wants_plain_floats(self) -> bool:
+        """A module or a catalog of the user's own gets the observations as they are."""
+        config, spec = self.config, self.config._rl_module_spec
+        return bool(
+            backend.KEY in config.env_config
+            and config.add_default_connectors_to_env_to_module_pipeline
+            and self._env_to_module.observation_space is not None
+            and not any(
+                getattr(spec, name, None)
+                for name in ("module_class", "catalog_class", "rl_module_specs")
+            )
+        )
+
+
+@contextmanager
+def _overridden(config: object, settings: dict[str, Any]) -> Iterator[None]:
+    """The config is the runner's own copy. Later calls must find the user's settings in it."""
+    before = {name: getattr(config, name) for name in settings}
+    vars(config).update(settings)
+    try:
+        yield
+    finally:
+        vars(config).update(before)
