@@ -14,8 +14,11 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 TOOLS = Path(".tools").resolve()
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
 GYMNASIUM_TESTS = ["tests/gym", "tests/envs", "tests/sb3_plugin"]
+RLLIB_TESTS = "tests/rllib_plugin"  # only under the oldest Gymnasium, which RLlib pins
 # Each script in examples/, and the extra that it needs.
-EXAMPLES: dict[str, str] = {}
+EXAMPLES = {
+    "cartpole_ppo_rllib": "rllib",
+}
 
 
 def group(*names: str) -> list[str]:
@@ -70,12 +73,15 @@ def tests(session: nox.Session) -> None:
     wheel = install_project(session, "hdl", "render", "sb3", "torchrl")
     session.install("--upgrade", "gymnasium")
     if session.posargs:
+        if any(RLLIB_TESTS in argument for argument in session.posargs):
+            session.install(f"{wheel}[rllib]")
         session.run("pytest", *session.posargs)
         return
+    session.run("pytest", "-n", "auto", "--durations", "10", "--ignore", RLLIB_TESTS)
+    session.install(f"{wheel}[rllib]", OLDEST_GYMNASIUM)
+    session.run("pytest", "-n", "auto", RLLIB_TESTS, *GYMNASIUM_TESTS)
+    session.install("--upgrade", "gymnasium")  # types are checked against the newest, and Ray's
     check_packages(session, wheel)
-    session.run("pytest", "-n", "auto", "--durations", "10")
-    session.install(OLDEST_GYMNASIUM)
-    session.run("pytest", "-n", "auto", *GYMNASIUM_TESTS)
 
 
 @nox.session
