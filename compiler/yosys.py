@@ -2,41 +2,88 @@
 
 import importlib.util
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from fpga_gym_compiler.staging import origins, stage
 from fpga_gym_core import DesignError, MissingDependencyError
 
+MAX_LOOP_ITERATIONS = 20_000
+MAX_SECONDS = 30
+MAX_GIGABYTES = 4
+
 _DRIVER = """
-import sys
+import contextlib, resource, sys
 from pyosys import libyosys
-libyosys.run_pass("script " + sys.argv[1], libyosys.Design())
+for name, most in zip(("CORE", "CPU", "DATA"), sys.argv[1:]):
+    limit = getattr(resource, "RLIMIT_" + name)
+    with contextlib.suppress(ValueError):  # it is lower already
+        resource.setrlimit(limit, (int(most), resource.getrlimit(limit)[1]))
+libyosys.run_pass("script script.ys", libyosys.Design())
 """
-_MAX_LOOP_ITERATIONS = 200_000
+_FLAGS = (
+    "--single-unit --ignore-assertions -Wno-implicit-port-type-mismatch",
+    f"--unroll-limit {MAX_LOOP_ITERATIONS}",
+    # What other tools let pass, and so what people write.
+    "--timescale 1ns/1ps --allow-use-before-declare --relax-enum-conversions",
+)
+_DIAGNOSTIC = re.compile(r"^(?:(.+?)(:\d+)(?::\d+)?: )?(error|warning): (.*)$", re.M | re.I)
+_ADVICE = {
+    "unroll limit": f"A block's loops need constant bounds, and {MAX_LOOP_ITERATIONS:,} "
+    f"iterations at most in all.",
+    "No such file": "An include is sought beside the file that names it, then in `include_dirs`.",
+    "unknown (module|package|class or package)": "Is its file among the design's `sources`?",
+    "timing control": "An env has no clock and no delays. Write it as combinational logic.",
+    "unsupported|not supported|unimplemented": "Keep to synthesisable logic on integers.",
+    r"^[^\n]*\.v:\d+: ": "A .v file is read as Verilog-2005; name it .sv for SystemVerilog.",
+}
 
 
-def run_yosys(commands: Sequence[str], folder: Path) -> str:
-    """Runs commands with `folder` as the working directory, and returns the log."""
+def run_yosys(commands: Sequence[str], folder: Path, *, bounded: bool = False) -> str:
+    """Runs commands with `folder` as the working directory, and returns the log.
+
+    A `bounded` run is given MAX_SECONDS of processor time and MAX_GIGABYTES of memory.
+    """
     if importlib.util.find_spec("pyosys") is None:
         raise MissingDependencyError(
             'compiling Verilog needs Yosys. In a clone of fpga-gym: pip install ".[hdl]"'
         )
     (folder / "script.ys").write_text("\n".join(commands) + "\n")
+    limits = (0, MAX_SECONDS, MAX_GIGABYTES << 30) if bounded else (0,)
     child = subprocess.run(
-        [sys.executable, "-P", "-c", _DRIVER, "script.ys"],
+        [sys.executable, "-P", "-c", _DRIVER, *map(str, limits)],
         cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
+        encoding="utf-8",
         errors="replace",
         check=False,
     )
+    if bounded and (child.returncode == -signal.SIGXCPU or "bad_alloc" in child.stdout[-999:]):
+        raise DesignError(
+            f"the design is too large: reading it takes over {MAX_SECONDS} s or "
+            f"{MAX_GIGABYTES} GB. Look for a loop, an array or a recursion that is out of hand."
+        )
     if child.returncode:
-        raise DesignError(_first_error(child.stdout) or f"Yosys stopped ({child.returncode})")
+        errors = diagnostics(child.stdout, "error", folder) or [
+            f"Yosys stopped ({child.returncode})"
+        ]
+        raise DesignError(_with_advice(errors[0]))
     return child.stdout
+
+
+def diagnostics(log: str, severity: str, folder: Path) -> list[str]:
+    """Each "error" or "warning" of a run in `folder`, after its file and line if it has them."""
+    files, found = origins(folder), []
+    for name, line, kind, message in _DIAGNOSTIC.findall(log):
+        if kind.lower() == severity:
+            where = f"{files.get(Path(name).name, name)}{line}: " if name else ""
+            found.append(where + re.sub(r" (\[-[\w=-]+\]|\(ignore with .*\))$", "", message))
+    return list(dict.fromkeys(found))
 
 
 def read_command(
@@ -45,30 +92,18 @@ def read_command(
     tops: Sequence[str],
     defines: Mapping[str, str | int],
     flags: Sequence[str] = (),
+    include_dirs: Sequence[Path] = (),
 ) -> str:
-    """The command that reads Verilog. Paths and macros go in a file, where they stay text."""
+    """The command that reads Verilog, in a run in `folder`."""
     arguments = [
         *(f"--top={top}" for top in tops),
         *(f"-D{name}={value}" for name, value in defines.items()),
-        *(str(path.resolve()) for path in files),
+        *stage(folder, files, include_dirs),
     ]
-    (folder / "sources.f").write_text("\n".join(map(_escaped, arguments)), encoding="utf-8")
-    return " ".join(
-        [
-            "read_slang -f sources.f --single-unit --diag-abs-paths --ignore-assertions",
-            f"--unroll-limit {_MAX_LOOP_ITERATIONS} -Wno-implicit-port-type-mismatch",
-            *flags,
-        ]
-    )
+    (folder / "sources.f").write_text("\n".join(arguments))
+    return " ".join(["read_slang -f sources.f", *_FLAGS, *flags])
 
 
-def _escaped(argument: str) -> str:
-    return re.sub(r"([^\w./=-])", r"\\\1", argument)
-
-
-def _first_error(log: str) -> str | None:
-    found = re.search(r"^(?:(.+?:\d+)(?::\d+)?: )?(?:ERROR|error): (.*)$", log, re.MULTILINE)
-    if found is None:
-        return None
-    message = re.sub(r" \[-W[\w-]+\]$", "", found[2])
-    return f"{found[1]}: {message}" if found[1] else message
+def _with_advice(error: str) -> str:
+    advice = (text for pattern, text in _ADVICE.items() if re.search(pattern, error))
+    return f"{error}. {next(advice, '')}".removesuffix(". ")

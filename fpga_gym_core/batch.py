@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import checks, lane_fields, seeds
+from fpga_gym_core import by_path, checks, lane_fields, seeds
 from fpga_gym_core.actions import ActionCheck
 from fpga_gym_core.columns import ColumnReader
 from fpga_gym_core.configuration import Configuration, option_names
@@ -36,7 +37,7 @@ class Batch:
 
     def __init__(
         self,
-        env_id: str,
+        env_id: str | os.PathLike[str],
         num_envs: int,
         /,
         *,
@@ -48,7 +49,8 @@ class Batch:
         **options: Any,
     ) -> None:
         env, variant = registry().envs[env_id]
-        checks.keywords(env_id, "keyword", options, [*option_names(env), *_KEYWORDS])
+        self.address = registry().envs.address(env_id, variant)  # makes this env anywhere
+        checks.keywords(variant.id, "keyword", options, [*option_names(env), *_KEYWORDS])
         self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_LANES)
         if threads is not None:
             threads = checks.integer("threads", threads, 1, MAX_THREADS)
@@ -213,7 +215,8 @@ class Batch:
         self.closed, self._running, self._in_flight = True, False, False
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[Any, ...]]:
-        return _resumed, (self.snapshot(), self._placement | {"render_mode": self.render_mode})
+        keywords = self._placement | {"render_mode": self.render_mode}
+        return _resumed, (self.snapshot(), keywords, self.address)
 
     def _use(self, configuration: Configuration) -> None:
         self._actions = ActionCheck(configuration.core)
@@ -257,8 +260,10 @@ def one_player_batch(library: str, env_id: str, num_envs: int, /, **keywords: An
     return Batch(env_id, num_envs, reward_dtype=np.float32, **keywords)
 
 
-def _resumed(saved: Snapshot, keywords: dict[str, Any]) -> Batch:
-    batch = Batch(saved.env_id, saved.num_envs, **keywords, **saved.options)
+def _resumed(saved: Snapshot, keywords: dict[str, Any], address: str) -> Batch:
+    # An env that was made by a path may since have been installed, and the path be gone.
+    env_id = address if by_path.split(address) else saved.env_id
+    batch = Batch(env_id, saved.num_envs, **keywords, **saved.options)
     batch.restore(saved)
     return batch
 

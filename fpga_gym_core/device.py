@@ -134,6 +134,8 @@ class Device(ABC):
     name: ClassVar[str]
     auto_rank: ClassVar[int | None] = None
     """`runs_on="auto"` tries devices from the lowest rank up, and never one without a rank."""
+    languages: ClassVar[tuple[str, ...]] = ("verilog",)
+    """It is asked only for designs whose `language` is among these."""
 
     @abstractmethod
     def open(self, request: Request) -> Lanes:

@@ -33,6 +33,8 @@ class EnvCore(ABC):
     variants: ClassVar[Sequence[Variant]]
     design: ClassVar[Design]
     render_fps: ClassVar[int] = 30
+    reference: ClassVar[Any] = None
+    """The rules in plain Python, for `fpga-gym check`: a module with reset, tick and observe."""
 
     @abstractmethod
     def action_space(self) -> spaces.Space[Any]:

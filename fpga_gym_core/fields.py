@@ -54,6 +54,10 @@ class Scalar(Layout):
         yield Field(name, self, offsets)
 
     @property
+    def is_float(self) -> bool:
+        return isinstance(self, _Float)
+
+    @property
     def limits(self) -> tuple[float, float]:
         """The least and the greatest value."""
         count = 1 << self.bits
@@ -152,6 +156,16 @@ class Float64(_Float):
         super().__init__(64, np.float64, most_bits=64)
 
 
+class Raw(Layout):
+    """Bits that only the Verilog gives a meaning."""
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def _fields(self, name: str, offsets: NDArray[np.int64]) -> Iterator[Field]:
+        return iter(())
+
+
 class Array(Layout):
     """Elements of one layout, in row-major order from the least significant end."""
 
@@ -174,6 +188,11 @@ class Struct(Layout):
     """Named members, in the order of the Verilog struct."""
 
     def __init__(self, /, **members: Layout) -> None:
+        for name, member in members.items():
+            if not (name.isascii() and name.isidentifier()):
+                raise DesignError(f"a member's name is letters, digits and _, not {name!r}")
+            if not isinstance(member, Layout):
+                raise DesignError(f"{name} must be a layout such as UInt(8), not {member!r}")
         self.members = members
         self.bits = sum(member.bits for member in members.values())
 

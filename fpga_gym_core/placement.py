@@ -45,6 +45,7 @@ def _open_named(runs_on: str, request: Request) -> Lanes:
     device = registry().devices[name]
     if colon and not index.isdecimal():
         raise InvalidValueError(f'runs_on must be "{name}" or "{name}:N", not {runs_on!r}')
+    request.design.require_language(device.languages, name)
     return device.open(dataclasses.replace(request, index=int(index) if colon else None))
 
 

@@ -1,18 +1,21 @@
 """Finds plugins, and looks up what they registered."""
 
+import inspect
+import os
 import sys
 import threading
 import warnings
 from collections.abc import Iterable
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import pluggy
 
-from fpga_gym_core import checks, hooks
+from fpga_gym_core import by_path, checks, hooks
 from fpga_gym_core.device import Device
 from fpga_gym_core.env import EnvCore, Variant
-from fpga_gym_core.errors import PluginError, PluginWarning, UnknownNameError
+from fpga_gym_core.errors import DesignError, PluginError, PluginWarning, UnknownNameError
 
 T = TypeVar("T")
 
@@ -57,9 +60,51 @@ class Catalogue(Generic[T]):
         return f"the {self._kind} {name!r} is claimed by plugins {plugins}. Uninstall one."
 
 
+class EnvCatalogue(Catalogue[RegisteredEnv]):
+    """The installed envs by id, and any other by `PATH` or `PATH:ID`."""
+
+    def __getitem__(self, name: str | os.PathLike[str]) -> RegisteredEnv:
+        if (place := self._place(name)) is None:
+            assert not isinstance(name, os.PathLike)
+            if isinstance(name, str) and name not in self._claims and os.path.isdir(name):  # noqa: PTH112
+                raise UnknownNameError(f"there is no env {name!r}. For the folder, write ./{name}")
+            return super().__getitem__(name)
+        path, env_id = place
+        with _lock:
+            envs = by_path.load(path)
+        found = Catalogue[RegisteredEnv](f"env at {path} called")
+        for entry in _entries(envs):
+            found.add(entry.variant.id, entry.env.__name__, entry)
+        ids = found.names()
+        if not env_id and len(ids) != 1:
+            choice = f"Choose one of {', '.join(ids)}, as in {path}:{ids[0]}" if ids else ""
+            raise UnknownNameError(f"{path} defines {len(ids)} envs. {choice}".strip())
+        return found[env_id or ids[0]]
+
+    def address(self, name: str | os.PathLike[str], variant: Variant) -> str:
+        """A name for the env that holds in another process and working folder."""
+        place = self._place(name)
+        return f"{place[0]}:{variant.id}" if place else variant.id
+
+    def _place(self, name: object) -> tuple[Path, str] | None:
+        return None if isinstance(name, str) and name in self._claims else by_path.split(name)
+
+
+def _entries(envs: Iterable[type[EnvCore]]) -> list[RegisteredEnv]:
+    entries = []
+    for env in envs:
+        missing = [name for name in ("variants", "design") if not hasattr(env, name)]
+        if missing := missing + sorted(getattr(env, "__abstractmethods__", ())):
+            raise DesignError(f"the class {env.__name__} must define {' and '.join(missing)}")
+        if inspect.get_annotations(env) and "__dataclass_fields__" not in vars(env):
+            raise DesignError(f"put @dataclass(frozen=True) above the class {env.__name__}")
+        entries += [RegisteredEnv(env, variant) for variant in env.variants]
+    return entries
+
+
 class Registry:
     def __init__(self, entries: Iterable[EntryPoint]) -> None:
-        self.envs = Catalogue[RegisteredEnv]("env")
+        self.envs = EnvCatalogue("env")
         self.devices = Catalogue[Device]("device")
         self.libraries = Catalogue[hooks.Library]("library")
         self.commands = Catalogue[hooks.Command]("command")
@@ -85,11 +130,7 @@ class Registry:
         self._manager.register(plugin, name)
         try:
             self._manager.check_pending()
-            envs = [
-                RegisteredEnv(env, variant)
-                for env in self._call(plugin, "envs")
-                for variant in env.variants
-            ]
+            envs = _entries(self._call(plugin, "envs"))
             claims: list[tuple[Catalogue[Any], str, object]] = [
                 (getattr(self, kind), thing.name, thing)
                 for kind in ("devices", "libraries", "commands")

@@ -28,6 +28,7 @@ from fpga_gym_cpu.toolchain import ISAS
 class CpuDevice(Device):
     name = "cpu"
     auto_rank = 100
+    languages = ("verilog", "c")
 
     def open(self, request: Request) -> Lanes:
         if request.index is not None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fpga_gym_compiler.c import INTRINSICS, Fill, Function, Slot, c_function, word_slots
 from fpga_gym_compiler.frontend import elaborate
 from fpga_gym_compiler.netlist import Netlist, Signal, concat
-from fpga_gym_compiler.ports import check_ports
+from fpga_gym_compiler.review import review
 from fpga_gym_core import Design
 from fpga_gym_core.fields import Field
 from fpga_gym_core.records import word_count
@@ -47,12 +47,10 @@ def kernel_source(design: Design) -> str:
 
 def _netlists(design: Design) -> dict[str, Netlist]:
     """The lane's modules. The env's own come first, so that an error speaks of those."""
-    ports = sources.env_ports(design)
-    env_files = [*sources.library_files(), *design.sources]
-    for name, netlist in elaborate(env_files, list(ports), keep=INTRINSICS).items():
-        check_ports(netlist, *ports[name])
+    review(sources.env_files(design), design.ports(), design.include_dirs)
     tops = [f"lane_{part}" for part in ("seed", "reset", "tick", "report", "observe")]
-    return elaborate(sources.lane_files(design), tops, sources.lane_defines(design), INTRINSICS)
+    files, defines = sources.lane_files(design), sources.lane_defines(design)
+    return elaborate(files, tops, defines, INTRINSICS, design.include_dirs)
 
 
 def _functions(design: Design) -> tuple[dict[str, Function], list[str]]:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from fpga_gym_core import Design
 from fpga_gym_core.cache import cached_file
+from fpga_gym_cpu import game
 from fpga_gym_cpu.toolchain import ISAS, compile_c, compiler_folder
-from fpga_gym_hardware.sources import fingerprint
+from fpga_gym_hardware import sources
 
 _HERE = Path(__file__).parent
 _log = logging.getLogger("fpga_gym.cpu")
@@ -22,16 +23,20 @@ def find_kernel(design: Design, isa: str) -> Path:
         return prebuilt
 
     def build(library: Path) -> None:
-        from fpga_gym_cpu.generate import kernel_source
-
         _log.info("compiling %s for %s", design.name, isa)
-        compile_c(kernel_source(design), ISAS[isa], library)
+        if design.language == "c":
+            game.build(design, ISAS[isa], library)
+        else:
+            from fpga_gym_cpu.generate import kernel_source
+
+            compile_c(kernel_source(design), ISAS[isa], library)
 
     return cached_file(name, build)
 
 
 def kernel_name(design: Design, isa: str) -> str:
     """A name that changes with the env's sources and with those of what compiles them."""
+    fingerprint = game.fingerprint if design.language == "c" else sources.fingerprint
     key = hashlib.sha256(fingerprint(design) + _tools_digest()).hexdigest()[:24]
     return f"{design.name}-{key}-{platform.system()}-{platform.machine()}-{isa}.so".lower()
 

@@ -19,10 +19,7 @@ if platform.machine() == "x86_64":
     ISAS["avx2"] = _AVX2
     ISAS["avx512"] = (*_AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
 
-_FLAGS = (
-    *("-O2", "-std=gnu11", "-shared", "-fPIC", "-fvisibility=hidden", "-w"),
-    *("-fwrapv", "-fno-strict-aliasing"),
-)
+FLAGS = ("-O2", "-fPIC", "-fvisibility=hidden", "-fwrapv", "-fno-strict-aliasing")
 
 
 def compiler_folder() -> Path:
@@ -33,17 +30,36 @@ def compiler_folder() -> Path:
     return Path(spec.origin).parent
 
 
-def compile_c(source: str, flags: Sequence[str], library: Path) -> None:
-    """Builds a shared library from C that may include vector.h and the kernel's headers."""
-    command = shlex.split(os.environ.get("CC") or "cc")
+def find_compiler(*, cxx: bool = False) -> list[str]:
+    language, variable, default = ("C++", "CXX", "c++") if cxx else ("C", "CC", "cc")
+    command = shlex.split(os.environ.get(variable, "")) or [default]
     if shutil.which(command[0]) is None:
         raise MissingDependencyError(
-            f"building this env's kernel needs a C compiler, and {command[0]!r} was not found. "
-            f"Install gcc or clang, or name one in CC."
+            f"building this env's kernel needs a {language} compiler, and {command[0]!r} was not "
+            f"found. Install gcc or clang, or name one in {variable}."
         )
+    return command
+
+
+def compile_c(source: str, flags: Sequence[str], library: Path) -> None:
+    """Builds a shared library from C that may include vector.h and the kernel's headers."""
+    command = find_compiler()
     includes = (f"-I{compiler_folder() / 'c'}", f"-I{Path(__file__).with_name('kernel')}")
     compiler = subprocess.run(
-        [*command, *_FLAGS, *flags, *includes, "-x", "c", "-", "-o", library],
+        [
+            *command,
+            *FLAGS,
+            "-std=gnu11",
+            "-shared",
+            "-w",
+            *flags,
+            *includes,
+            "-x",
+            "c",
+            "-",
+            "-o",
+            library,
+        ],
         input=source,
         capture_output=True,
         text=True,

@@ -108,11 +108,15 @@ def _compute_single(design: Design, build: Build) -> tuple[str, int]:
 
     def compile_to(path: Path) -> None:
         from fpga_gym_compiler.frontend import elaborate
+        from fpga_gym_compiler.review import review
         from fpga_gym_compiler.verilog import pipeline
 
+        review(sources.env_files(design), design.ports(), design.include_dirs)
         files = [*sources.lane_files(design), _TEMPLATE / "lane.sv"]
         unit = pipeline(
-            elaborate(files, ["lane"], sources.lane_defines(design))["lane"],
+            elaborate(files, ["lane"], sources.lane_defines(design), (), design.include_dirs)[
+                "lane"
+            ],
             name="compute_single",
             target=build.target,
             clock_mhz=build.clock_mhz,

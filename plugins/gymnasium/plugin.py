@@ -72,7 +72,7 @@ def _spec(variant: Variant) -> EnvSpec:
 def _spec_of(batch: Batch, keywords: dict[str, Any]) -> EnvSpec:
     """A spec from which Gymnasium makes the same env again."""
     spec, limit = _spec(batch.configuration.variant), batch.configuration.max_episode_steps
-    kwargs = spec.kwargs | keywords
+    kwargs = {"env_id": batch.address} | keywords
     kwargs.pop("max_episode_steps", None)
     return dataclasses.replace(
         spec, max_episode_steps=None if limit == NO_LIMIT else limit, kwargs=kwargs

@@ -61,6 +61,7 @@ def test_values(tmp_path, body, a, b, y):
         ("assign y = c;", "undeclared identifier 'c'"),
         ("always_ff @(posedge b[0]) y <= a;", "has a clock"),
         ("always_latch if (b[0]) y = a;", "a latch"),
+        ("always_comb if (b[0]) y = a;", "a latch"),
         ("assign y = y + a;", "combinational loop"),
     ],
 )

@@ -93,9 +93,9 @@ def test_an_edit_to_an_included_file_changes_the_key(copied):
 
 
 @pytest.mark.usefixtures("own_cache")
-def test_a_width_that_disagrees_with_the_verilog_is_named(copied):
+def test_a_layout_that_disagrees_with_the_verilog_is_named(copied):
     wrong = dataclasses.replace(copied, state=Struct(x=Fixed(32, frac=24)))
-    with pytest.raises(DesignError, match=r"cartpole_reset: output 'next' is 128 bits .* but 32"):
+    with pytest.raises(DesignError, match=r"cartpole.sv:\d+: in cartpole_reset, next has the mem"):
         kernels.find_kernel(wrong, "baseline")
 
 

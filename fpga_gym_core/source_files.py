@@ -1,0 +1,45 @@
+"""Reads authors' source files, however they were saved, and finds what they include."""
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from fpga_gym_core.errors import DesignError
+
+MAX_SOURCE_BYTES = 2**23
+
+INCLUDE = re.compile(rb'(?:`|#[ \t]*)include[ \t]*["<]([^">\r\n\0]+)[">]')
+
+
+def source_bytes(path: Path) -> bytes:
+    """A file with plain line ends and no byte-order mark, in an encoding that extends ASCII."""
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise DesignError(f"cannot read {path}: {error.strerror}") from error
+    if len(text) > MAX_SOURCE_BYTES:
+        raise DesignError(f"{path} is too large: a source has at most {MAX_SOURCE_BYTES:,} bytes")
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = text.decode("utf-16", "replace").encode()
+    return text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def find_include(name: bytes, includer: Path, include_dirs: Sequence[Path]) -> Path | None:
+    places = (folder / os.fsdecode(name) for folder in (includer.parent, *include_dirs))
+    return next((place.resolve() for place in filter(os.path.isfile, places)), None)
+
+
+def with_includes(files: Sequence[Path], include_dirs: Sequence[Path]) -> dict[Path, bytes]:
+    """The text of each file and of all that it includes."""
+    waiting, texts = list(reversed(files)), {}
+    while waiting:
+        if (path := waiting.pop()) not in texts:
+            texts[path] = source_bytes(path)
+            found = (
+                find_include(name, path, include_dirs) for name in INCLUDE.findall(texts[path])
+            )
+            waiting += filter(None, found)
+    return texts
