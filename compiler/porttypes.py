@@ -15,7 +15,7 @@ class Number(NamedTuple):
 
 class Packed(NamedTuple):
     element: "Type"
-    count: int
+    length: int
     ascending: bool
 
 

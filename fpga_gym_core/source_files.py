@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fpga_gym_core.errors import DesignError
 
-MAX_SOURCE_BYTES = 2**23
+MAX_SOURCE_BYTES = 2**26
 
 INCLUDE = re.compile(rb'(?:`|#[ \t]*)include[ \t]*["<]([^">\r\n\0]+)[">]')
 

@@ -36,16 +36,16 @@ def build(design: Design, isa_flags: Sequence[str], library: Path) -> None:
     for number, path in enumerate(design.sources):
         is_cxx = path.suffix != ".c"
         text = _named(path) + (b"" if number else adapter(design).encode())
-        objects.append(library.with_name(f"{number}.o"))
-        folders = ["-iquote", path.parent, *(f"-I{folder}" for folder in design.include_dirs)]
+        objects.append(f"{number}.o")
+        folders = ["-iquote", str(path.parent), *(f"-I{folder}" for folder in design.include_dirs)]
         command = [*find_compiler(cxx=is_cxx), *flags, *(_CXX if is_cxx else _C), *folders]
         _run([*command, "-c", "-", "-o", objects[-1]], text, path, library.parent)
 
     linker = find_compiler(cxx=any(path.suffix != ".c" for path in design.sources))
-    objects.append(library.with_name("sequencer.o"))
+    objects.append("sequencer.o")
     command = [*find_compiler(), *flags, f"-I{_HERE.with_name('kernel')}", "-xc", "-c", "-"]
     _run([*command, "-o", objects[-1]], sequencer(design).encode(), _HERE, library.parent)
-    link = [*linker, "-shared", *objects, "-lm", "-Wl,--no-undefined", "-o", library]
+    link = [*linker, "-shared", *objects, "-lm", "-Wl,--no-undefined", "-o", library.name]
     _run(link, b"", design.sources[0], library.parent)
 
 
@@ -55,7 +55,7 @@ def _named(path: Path) -> bytes:
     return b'#line 1 "%s"\n%s' % (escaped, source_bytes(path))
 
 
-def _run(command: Sequence[str | Path], text: bytes, source: Path, folder: Path) -> None:
+def _run(command: Sequence[str], text: bytes, source: Path, folder: Path) -> None:
     done = subprocess.run(command, input=text, capture_output=True, cwd=folder, check=False)
     if done.returncode:
         raise DesignError(_first_error(done.stderr.decode(errors="replace"), source))
