@@ -4,14 +4,15 @@ import time
 from typing import NamedTuple
 
 import numpy as np
+from gymnasium.vector.utils import batch_space
 
 import fpga_gym
 from fpga_gym_core import Op, Request
-from fpga_gym_core.records import pack_one
+from fpga_gym_core.configuration import Configuration
+from fpga_gym_core.registry import registry
 from fpga_gym_fpga.card import Card
 from fpga_gym_fpga.rtl import Build
 from fpga_gym_fpga.sim import VerilatorLink
-from fpga_gym_hardware.envs.cartpole import CartPole
 
 LANES = 4096
 BUILDS = (
@@ -41,12 +42,14 @@ class CountingLink(VerilatorLink):
         super().write_register(address, value)
 
 
-def count(build: Build, commands: int = 100, warm_up: int = 40) -> Counts:
+def count(
+    build: Build, env_id: str = "CartPole-v1", commands: int = 100, warm_up: int = 40
+) -> Counts:
     """Random play with same-step autoreset, counted once episodes end at their steady rate."""
-    design, rng = CartPole.design, np.random.default_rng(0)
-    values = {f"options.{name}": value for name, value in CartPole().option_values().items()}
-    values |= {"frame_skip": 1, "time_limit": 500}
-    settings = pack_one(design.settings.fields(), values, design.settings.bits)
+    configuration = Configuration(*registry().envs[env_id], {})
+    design, settings = configuration.core.design, configuration.settings
+    space = batch_space(configuration.core.action_space(), LANES)
+    space.seed(0)
     link = CountingLink(design, build)
     card = Card(link, "sim")
     lanes = card.open(Request(design, LANES))
@@ -55,7 +58,7 @@ def count(build: Build, commands: int = 100, warm_up: int = 40) -> Counts:
 
     def play(commands: int) -> None:
         for _ in range(commands):
-            lanes.run(Op.STEP_THEN_RESET, settings, rng.integers(2, size=LANES), None)
+            lanes.run(Op.STEP_THEN_RESET, settings, space.sample(), None)
 
     play(warm_up)
     before, link.register_bytes = card.counters(), 0
