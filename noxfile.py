@@ -17,6 +17,11 @@ GYMNASIUM_TESTS = ["tests/gym", "tests/envs", "tests/sb3_plugin"]
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the oldest Gymnasium, which RLlib pins
 # Each script in examples/, and the extra that it needs.
 EXAMPLES = {
+    "cartpole_dqn_sb3": "sb3",
+    "cartpole_ppo_sb3": "sb3",
+    "cartpole_ppo_torchrl": "torchrl",
+    "cliff_walking_dqn_sb3": "sb3",
+    "pendulum_ppo_sb3": "sb3",
     "cartpole_ppo_rllib": "rllib",
 }
 
@@ -88,8 +93,8 @@ def tests(session: nox.Session) -> None:
 def benchmarks(session: nox.Session) -> None:
     """The speed and memory targets, each beside its baseline. Run it on a quiet machine."""
     install_simulators(session)
-    session.install(*group("benchmarks"))
-    install_project(session, "hdl")
+    session.install(*group("benchmarks", "examples"))
+    install_project(session, "hdl", "sb3", "torchrl")
     for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
         session.run("python", script)
 

@@ -69,7 +69,7 @@ class Run:
 
     def __init__(self, env_id: str, *, steps: int, every: int) -> None:
         self.env_id, self.task = env_id, TASKS[env_id]
-        self.steps, self._budget, self._every = 0, steps, every
+        self.steps, self.budget, self._every = 0, steps, every
         self.curve: list[tuple[int, float]] = []
         self.seconds = 0.0  # of training, without the evaluations
         self._envs = fpga_gym.make_vec(
@@ -82,7 +82,7 @@ class Run:
         """Takes the env steps so far, and says whether training should go on."""
         self.seconds += time.perf_counter() - self._resumed
         self._bar.update(steps - self.steps)
-        going_on = steps < self._budget
+        going_on = steps < self.budget
         if steps // self._every > self.steps // self._every or not going_on:
             score = evaluate(policy, self._envs, PERIODIC_SEED)
             self.curve.append((steps, score))
@@ -121,3 +121,13 @@ class Run:
         axes.set(title=self.env_id, xlabel="env steps", ylabel=f"mean of {EPISODES} returns")
         path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path)
+
+
+def learn_with_sb3(model: Any, run: Run) -> Policy:
+    """Trains a Stable-Baselines3 model until the run says to stop."""
+
+    def policy(observations: np.ndarray) -> np.ndarray:
+        return model.predict(observations, deterministic=True)[0]
+
+    model.learn(run.budget, callback=lambda *_: run.advance(model.num_timesteps, policy))
+    return policy
