@@ -17,15 +17,10 @@ _PRELUDE = """
 #include <stddef.h>
 #include "fpga_gym.h"
 #ifdef __cplusplus
-#define FPGA_GYM_REQUIRE(what) static_assert(what, "")
 #define FPGA_GYM_EXPORT extern "C"
 #else
-#define FPGA_GYM_REQUIRE(what) _Static_assert(what, "")
 #define FPGA_GYM_EXPORT
 #endif
-#define FPGA_GYM_IS(x, type) \\
-    (sizeof(x) == sizeof(type) && ((__typeof__(x))-1 < 0) == ((type)-1 < 0) && \\
-     (__builtin_classify_type(x) == 8) == (__builtin_classify_type((type)0) == 8))
 """
 
 
@@ -126,7 +121,13 @@ def _requirements(path: str, value: str, layout: Layout) -> Iterator[str]:
     size = c_dtype(path, layout).itemsize
     if isinstance(layout, Scalar):
         kind = _c_type(c_dtype(path, layout))
-        yield from _requirement(f"{path} must be {kind}", f"FPGA_GYM_IS({value}, {kind})")
+        traits = (
+            "sizeof({})",
+            "((__typeof__({}))-1 < 0)",
+            "(__builtin_classify_type({}) == __builtin_classify_type(0.0))",
+        )
+        alike = (f"{trait.format(value)} == {trait.format(f'(({kind})0)')}" for trait in traits)
+        yield from _requirement(f"{path} must be {kind}", " && ".join(alike))
     elif isinstance(layout, Array):
         first = value + "[0]" * len(layout.shape)
         shape = "".join(f"[{count}]" for count in layout.shape)
@@ -142,7 +143,9 @@ def _requirements(path: str, value: str, layout: Layout) -> Iterator[str]:
 
 
 def _requirement(advice: str, condition: str) -> list[str]:
-    return [_blame(f"{advice}, to match the Design"), f"FPGA_GYM_REQUIRE({condition});"]
+    """With no macro, since an error must come from the line that bears the advice."""
+    test = f"extern char fpga_gym_requires[{condition} ? 1 : -1];"
+    return [_blame(f"{advice}, to match the Design"), test]
 
 
 def _blame(advice: str) -> str:
