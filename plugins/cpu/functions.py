@@ -1,0 +1,70 @@
+"""Runs any netlists through the C back end, on many inputs at once."""
+
+import ctypes
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fpga_gym_compiler.c import c_function, word_slots
+from fpga_gym_compiler.netlist import Netlist
+from fpga_gym_core.records import Records, word_count
+from fpga_gym_cpu.toolchain import compile_c
+
+_MOST_LANES = 16
+_serial = itertools.count()
+
+_DRIVER = """
+void run{number}(const int32_t *in, int32_t *out, size_t count)
+{{
+    for (size_t lane = 0; lane < count; lane += LANES) {{
+        vec a[{in_words} + 1], y[{out_words}];
+        for (int i = 0; i < {in_words}; i++)
+            memcpy(&a[i], in + i * count + lane, sizeof(vec));
+        f{number}({arguments});
+        for (int i = 0; i < {out_words}; i++)
+            memcpy(out + i * count + lane, &y[i], sizeof(vec));
+    }}
+}}
+"""
+
+
+class Function:
+    """Takes records for each of a netlist's inputs, and gives records for each output."""
+
+    def __init__(self, netlist: Netlist, compiled: Any) -> None:
+        self.netlist, self._compiled = netlist, compiled
+
+    def __call__(self, inputs: Mapping[str, Records]) -> dict[str, Records]:
+        rows = np.hstack([inputs[name] for name in self.netlist.inputs])
+        given = np.ascontiguousarray(np.pad(rows, ((0, -len(rows) % _MOST_LANES), (0, 0))).T)
+        sizes = [word_count(signal.width) for signal in self.netlist.outputs.values()]
+        found = np.zeros((sum(sizes), given.shape[1]), np.uint32)
+        pointers = (ctypes.c_void_p(array.ctypes.data) for array in (given, found))
+        self._compiled(*pointers, ctypes.c_size_t(given.shape[1]))
+        parts = np.split(found.T[: len(rows)], np.cumsum(sizes)[:-1], axis=1)
+        return dict(zip(self.netlist.outputs, parts, strict=True))
+
+
+def compile_functions(
+    netlists: Sequence[Netlist], flags: Sequence[str], folder: Path
+) -> list[Function]:
+    """One for each netlist, from one run of the C compiler in a scratch `folder`."""
+    text = ['#include "vector.h"', "#pragma GCC visibility push(default)"]
+    for number, netlist in enumerate(netlists):
+        inputs = {name: word_slots(node.width) for name, node in netlist.inputs.items()}
+        outputs = [s[i : i + 32] for s in netlist.outputs.values() for i in range(0, s.width, 32)]
+        *starts, in_words = itertools.accumulate(map(len, inputs.values()), initial=0)
+        arguments = ", ".join([*(f"a + {start}" for start in starts), "y"])
+        text.append(c_function(f"f{number}", netlist, inputs, {"y": outputs}).text)
+        text.append(
+            _DRIVER.format(
+                number=number, in_words=in_words, out_words=len(outputs), arguments=arguments
+            )
+        )
+    path = folder / f"functions{next(_serial)}.so"
+    compile_c("\n".join(text), flags, path)
+    library = ctypes.CDLL(str(path))
+    return [Function(netlist, library[f"run{i}"]) for i, netlist in enumerate(netlists)]
