@@ -1,5 +1,6 @@
 """Batched RL environments, written once in Verilog, that run on an FPGA card or as SIMD code."""
 
+import os
 from typing import Any
 
 from fpga_gym_core import Error, Snapshot
@@ -11,14 +12,20 @@ from fpga_gym_pool import Pool as _Pool
 
 __all__ = ["Error", "Snapshot", "lane_seeds", "list_envs", "make", "make_pool", "make_vec"]
 
+_Name = str | os.PathLike[str]
+
 
 def list_envs() -> list[str]:
     """The ids of the installed envs."""
     return _registry().envs.names()
 
 
-def make_vec(env_id: str, num_envs: int = 1, *, library: str = "gymnasium", **keywords: Any) -> Any:
+def make_vec(
+    env_id: _Name, num_envs: int = 1, *, library: str = "gymnasium", **keywords: Any
+) -> Any:
     """`num_envs` copies of an env, as the library's own kind of vector env.
+
+    `env_id` is an installed env's id or, for one that is being written, its path.
 
     Keywords:
         runs_on: "auto", "cpu", "sim", "xdma" or "xdma:N". The default is FPGA_GYM_RUNS_ON,
@@ -31,15 +38,15 @@ def make_vec(env_id: str, num_envs: int = 1, *, library: str = "gymnasium", **ke
 
     The library's own keywords, such as `autoreset_mode`, and the env's are taken too.
     """
-    return _registry().libraries[library].make_vec(env_id, num_envs, **keywords)
+    return _registry().libraries[library].make_vec(_text(env_id), num_envs, **keywords)
 
 
-def make(env_id: str, **keywords: Any) -> _Env:
+def make(env_id: _Name, **keywords: Any) -> _Env:
     """One env, as a `gymnasium.Env`. It takes the keywords of `make_vec`."""
-    return _gymnasium.make(env_id, **keywords)
+    return _gymnasium.make(_text(env_id), **keywords)
 
 
-def make_pool(env_id: str, num_envs: int, batch_size: int, **keywords: Any) -> _Pool:
+def make_pool(env_id: _Name, num_envs: int, batch_size: int, **keywords: Any) -> _Pool:
     """`num_envs` copies of an env, in groups of `batch_size` that step while you think.
 
     `pool.recv()` gives the next group that is ready, and `pool.send(actions, env_ids)` starts its
@@ -50,7 +57,12 @@ def make_pool(env_id: str, num_envs: int, batch_size: int, **keywords: Any) -> _
 
     Those of `make_vec` are taken too, except `render_mode` and a library's own.
     """
-    return _Pool(env_id, num_envs, batch_size, **keywords)
+    return _Pool(_text(env_id), num_envs, batch_size, **keywords)
+
+
+def _text(env_id: _Name) -> str:
+    """A path object is a path even if it is a bare word."""
+    return os.path.abspath(env_id) if isinstance(env_id, os.PathLike) else env_id  # noqa: PTH100
 
 
 # Now rather than on first use, since `gymnasium.make("fpga_gym:FPGA/...")` only imports this.

@@ -25,6 +25,7 @@ from fpga_gym_core.errors import (
 )
 from fpga_gym_core.fields import Bool, Fixed, Float32, Float64, Int, Struct, UInt
 from fpga_gym_core.hooks import Command, Library, hookimpl
+from fpga_gym_core.placement import open_lanes
 from fpga_gym_core.snapshot import Snapshot
 
 __all__ = [
@@ -65,4 +66,5 @@ __all__ = [
     "WaitTimeoutError",
     "checks",
     "hookimpl",
+    "open_lanes",
 ]

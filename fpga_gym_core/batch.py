@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -37,7 +36,7 @@ class Batch:
 
     def __init__(
         self,
-        env_id: str | os.PathLike[str],
+        env_id: str,
         num_envs: int,
         /,
         *,

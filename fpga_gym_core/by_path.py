@@ -20,14 +20,20 @@ from fpga_gym_core.hooks import PROJECT
 
 def split(name: object) -> tuple[Path, str] | None:
     """The path in `PATH` or `PATH:ID`, and the id. A bare word is never a path."""
-    if isinstance(name, os.PathLike):
-        return Path(name).expanduser().absolute(), ""
     if isinstance(name, str):
         for path, env_id in ((name, ""), name.rpartition(":")[::2]):
             if "/" in path or path.endswith(".py") or path in (".", ".."):
                 with contextlib.suppress(OSError, RuntimeError, ValueError):
                     return Path(path).expanduser().resolve(strict=True), env_id
     return None
+
+
+def explain_if_path(name: str) -> None:
+    """Raises if a name that is neither an id nor a path was plainly meant as a path."""
+    if name.startswith(("/", "./", "../", "~")) or name.endswith(".py"):
+        raise UnknownNameError(f"there is no env at {name}: no such file or folder")
+    if os.path.isdir(name):  # noqa: PTH112 (Path raises on a name that is too long)
+        raise UnknownNameError(f"there is no env {name!r}. For the folder, write './{name}'.")
 
 
 def load(path: Path) -> list[type[EnvCore]]:

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fpga_gym_core.design import Design
+from fpga_gym_core.errors import DesignError
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ class EnvCore(ABC):
 
         Parameters with defaults that an override adds are the env's reset options.
         """
+        for name in self.design.options.members:
+            if not hasattr(self, name):
+                raise DesignError(
+                    f"{self.design.name}: options has {name!r}, which is no keyword of "
+                    f"{type(self).__name__}. Add that field, or override option_values."
+                )
         return {name: getattr(self, name) for name in self.design.options.members}
 
     def action_limit(self) -> float:

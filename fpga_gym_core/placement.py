@@ -28,6 +28,7 @@ Placed = TypeVar("Placed", bound=_Placed)
 
 
 def open_lanes(runs_on: str | None, request: Request) -> Lanes:
+    """Lanes on the device that `runs_on` names, with none of `Batch`'s checks."""
     return place(runs_on, request.design.name, lambda named: _open_named(named, request))
 
 

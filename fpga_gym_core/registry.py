@@ -1,7 +1,6 @@
 """Finds plugins, and looks up what they registered."""
 
 import inspect
-import os
 import sys
 import threading
 import warnings
@@ -63,11 +62,10 @@ class Catalogue(Generic[T]):
 class EnvCatalogue(Catalogue[RegisteredEnv]):
     """The installed envs by id, and any other by `PATH` or `PATH:ID`."""
 
-    def __getitem__(self, name: str | os.PathLike[str]) -> RegisteredEnv:
+    def __getitem__(self, name: str) -> RegisteredEnv:
         if (place := self._place(name)) is None:
-            assert not isinstance(name, os.PathLike)
-            if isinstance(name, str) and name not in self._claims and os.path.isdir(name):  # noqa: PTH112
-                raise UnknownNameError(f"there is no env {name!r}. For the folder, write ./{name}")
+            if isinstance(name, str) and name not in self._claims:
+                by_path.explain_if_path(name)
             return super().__getitem__(name)
         path, env_id = place
         with _lock:
@@ -81,7 +79,7 @@ class EnvCatalogue(Catalogue[RegisteredEnv]):
             raise UnknownNameError(f"{path} defines {len(ids)} envs. {choice}".strip())
         return found[env_id or ids[0]]
 
-    def address(self, name: str | os.PathLike[str], variant: Variant) -> str:
+    def address(self, name: str, variant: Variant) -> str:
         """A name for the env that holds in another process and working folder."""
         place = self._place(name)
         return f"{place[0]}:{variant.id}" if place else variant.id

@@ -38,25 +38,18 @@ class Record(Command):
         add("--fps", type=float, metavar="N", help="default: the env's own")
         add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
         add("--runs-on", metavar="DEVICE", help="cpu, sim or xdma (default: auto)")
-        add(
-            "--set",
-            type=_keyword,
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="one of the env's keywords, such as is_slippery=False; may be repeated",
-        )
+        add_set_argument(parser)
 
     def run(self, arguments: argparse.Namespace) -> int:
         episodes = checks.integer("--episodes", arguments.episodes, 1, MAX_FRAMES)
         most = checks.integer("--max-frames", arguments.max_frames, 1, MAX_FRAMES)
-        core, _ = registry().envs[arguments.env]
+        core, variant = registry().envs[arguments.env]
         fps = min(core.render_fps, MAX_FPS) if arguments.fps is None else arguments.fps
         fps = checks.number("--fps", fps, 0.1, MAX_FPS)
         keywords = dict(arguments.set)
         checks.keywords(arguments.env, "keyword", keywords, option_names(core))
         keywords |= {"seed": arguments.seed, "runs_on": arguments.runs_on}
-        path = arguments.output or Path(f"{arguments.env.replace('/', '-')}.gif")
+        path = arguments.output or Path(f"{variant.id.replace('/', '-')}.gif")
 
         with fpga_gym.make(arguments.env, render_mode="rgb_array", **keywords) as env:
             pictures = play(env, random_policy(env, arguments.seed), episodes)
@@ -87,6 +80,17 @@ def write_gif(file: IO[bytes], pictures: Iterator[Any], fps: float) -> None:
     milliseconds = 10 * round(100 / fps)  # the format counts in hundredths of a second
     next(images).save(
         file, "GIF", save_all=True, append_images=images, duration=milliseconds, loop=0
+    )
+
+
+def add_set_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        type=_keyword,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one of the env's keywords, such as is_slippery=False; may be repeated",
     )
 
 

@@ -1,0 +1,1 @@
+"""What `fpga-gym check` runs. The command is public, and these modules are not."""

@@ -1,0 +1,133 @@
+"""Each stage of `fpga-gym check` finds the fault that it is for."""
+
+import json
+import re
+
+import pytest
+
+from fpga_gym.checking.overflow import find_overflows
+from fpga_gym.cli import main
+from fpga_gym_compiler.review import review
+from fpga_gym_core import Batch
+from fpga_gym_cpu.device import CpuDevice, CpuLanes
+from fpga_gym_hardware.sources import env_files
+
+REWARD = "reward = terminated ? number(1) : number(-0.01);"
+
+
+@pytest.fixture
+def check(project, capsys):
+    """Gives each stage that did not pass, as "result: detail"."""
+
+    def run(*flags, runs_on="cpu"):
+        device = ["--runs-on", runs_on] if runs_on else []
+        status = main(["check", "Walk", "--json", "--steps", "400", *device, *flags])
+        stages = json.loads(capsys.readouterr().out)["stages"]
+        assert status == any(stage["result"] == "failed" for stage in stages.values())
+        if runs_on == "cpu":
+            stages.pop("device", None)
+        return {
+            n: "{result}: {detail}".format(**s) for n, s in stages.items() if s["result"] != "ok"
+        }
+
+    return run
+
+
+def test_a_new_env_passes_and_lacking_verilator_is_no_failure(check, monkeypatch):
+    assert check() == {}
+    monkeypatch.setattr(
+        "fpga_gym_fpga.verilate.shutil.which", lambda name: name != "verilator" or None
+    )
+    assert check(runs_on=None)["device"].startswith("skipped: sim needs Verilator")
+    assert check(runs_on="sim")["device"].startswith("failed: sim needs Verilator")
+
+
+def test_a_fault_in_the_verilog_ends_the_check(project, check):
+    project.edit("walk.sv", (REWARD, ""))
+    assert list(check()) == ["lint"]
+
+
+def test_dropped_bits_are_a_warning(project, check):
+    project.edit("walk.sv", ("uniform(random,", "uniform({8'd0, random},"))
+    assert re.match(r"warning: .*walk.sv:30: .*truncates from 32 to 24 bits$", check()["lint"])
+
+
+def test_a_reference_that_disagrees(project, check):
+    project.edit("reference.py", ("options.speed if action", "2 * options.speed if action"))
+    assert re.match(
+        r"failed: the core and the reference first differ at step 1, in lane \d+, on action 1 from "
+        r"the state position = 0, goal = \S+\n  next.position: 0.25 from the core, 0.5 from",
+        check("--set", "speed=0.25")["reference"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (("uniform(-1, 1)", "uniform(0, 1)"), "step 0, in lane 0, on a reset .*\n  next.goal: "),
+        (("-0.01", "-0.02"), r"\n  reward: -0.0099\d+ from the core, -0.02 from"),
+        (("[state.position, state.goal]", "[state.goal, state.position]"), r"\n  obs: \[0, "),
+        (("state.position = 0.0", "state.place = 0.0"), "next.place: None from the core"),
+        (("options.speed if", "options.pace if"), "reference.py:12: AttributeError.*at step 1"),
+    ],
+)
+def test_other_faults_of_a_reference(project, check, edit, message):
+    project.edit("reference.py", edit)
+    assert re.search(message, check()["reference"])
+
+
+def test_an_observation_that_leaves_its_space_late(project, check):
+    project.edit("__init__.py", ("Box(-1, 1, (2,))", "Box(*np.float32([[-0.45, -1], [1, 1]]))"))
+    project.edit("__init__.py", ("from gymnasium", "import numpy as np\nfrom gymnasium"))
+    assert re.match(r"failed: the observation \[-0.5.* is outside Box", check()["gymnasium"])
+
+
+def test_a_device_that_disagrees(check, add_plugin):
+    class Drifting(CpuLanes):
+        runs_on, calls = "drifting", 0
+
+        def run(self, *arguments):
+            results, records = super().run(*arguments), self.read()
+            self.calls += 1
+            records[-1, 5] += self.calls == 4  # the last place of `goal`
+            self.write(records)
+            return results
+
+        def try_run(self, *arguments):
+            return None
+
+    class Device(CpuDevice):
+        name, auto_rank = "drifting", None
+
+        def open(self, request):
+            return Drifting(request, "baseline")
+
+    add_plugin(devices=[Device()])
+    first, second = check(runs_on="drifting")["device"].splitlines()
+    assert first.startswith("failed: cpu and drifting first differ at step 3, in lane 15, on ")
+    ours, theirs = re.fullmatch(
+        r"  next.goal: (\S+) from cpu, (\S+) from drifting", second
+    ).groups()
+    assert float(theirs) - float(ours) == pytest.approx(2**-16, rel=1e-3)
+
+
+def test_overflow_is_named_only_where_it_reaches_an_output(project):
+    arithmetic = """
+    big = fixed_mul(number(30000), state.position * 4, FRAC);
+    narrow = 17'(state.position + state.goal);
+    guarded = state.position == 0 ? state.position * 100000 : 0;
+    turn = state.position * 100000;
+    reward = big ^ 32'(narrow) ^ guarded ^ turn ^ ratio;"""
+    declarations = """fixed_t moved, distance, big, guarded, ratio;
+  angle_t turn;
+  logic signed [16:0] narrow;
+  fixed_div #(.SHIFT(FRAC)) per (.a(state.goal), .b(state.position), .quotient(ratio));"""
+    project.edit("walk.sv", (REWARD, arithmetic), ("fixed_t moved, distance;", declarations))
+    batch = Batch("./Walk", 256, seed=0)
+    design = batch.core.design
+    found = find_overflows(batch, review(env_files(design), design.ports()), calls=50)
+    assert sorted(re.sub(r".*walk.sv:|, first at step \d+, .*", "", line) for line in found) == [
+        "33: the fixed_div per saturates",
+        "43: a product overflows on the way to big",
+        "56: a sum of 17 bits overflows on the way to narrow",
+    ]
