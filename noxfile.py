@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -106,6 +107,22 @@ def route(session: nox.Session) -> None:
     install_project(session, "hdl")
     options = ["--route", "--keep", "build/route"]
     session.run("fpga-gym", "synth", *(session.posargs or ["CartPole-v1"]), *options)
+
+
+@nox.session(reuse_venv=False)
+def newcomer(session: nox.Session) -> None:
+    """In a clean venv, outside the checkout: new, install, check, and PPO learns the env."""
+    learn = Path("tests/authoring/learn_new_env.py").resolve()
+    install_simulators(session)
+    install_project(session, "hdl", "sb3")
+    session.install("pytest")
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        session.env["FPGA_GYM_CACHE_DIR"] = str(Path(folder, "cache"))
+        session.run("fpga-gym", "new", "Walk")
+        session.install("./Walk")
+        session.run("fpga-gym", "check", "Walk-v0", "--runs-on", "sim")
+        session.run("pytest", "Walk")
+        session.run("python", "-P", learn)
 
 
 @nox.session
