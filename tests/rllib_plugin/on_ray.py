@@ -102,6 +102,7 @@ def test_appo_trains_with_a_remote_runner(build):
     config = (
         small("Blackjack-v1", algorithm=APPOConfig, num_env_runners=1, rollout_fragment_length=16)
         .training(train_batch_size_per_learner=128)
+        .learners(num_learners=0)
         .reporting(min_time_s_per_iteration=0.2)
     )
     algorithm = build(config)
