@@ -182,7 +182,6 @@ class BulkSampler:
         runner = self._runner
         table, *groups = self._trace.cut(runner.config.episode_lookback_horizon)
         finished, ongoing = (
-            [table.episode(span, self._spaces, runner.episodes_to_numpy) for span in spans]
-            for spans in groups
+            table.episodes(spans, self._spaces, runner.episodes_to_numpy) for spans in groups
         )
         return finished, ongoing

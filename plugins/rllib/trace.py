@@ -100,42 +100,58 @@ class Table:
             for name in rows[-1].model_outputs
         }
 
-    def episode(
-        self, span: Span, spaces: tuple[Space[Any], Space[Any]], as_numpy: bool
-    ) -> SingleAgentEpisode:
-        lookback = min(self._lookback, span.first - span.reset)
+    def episodes(
+        self, spans: list[Span], spaces: tuple[Space[Any], Space[Any]], as_numpy: bool
+    ) -> list[SingleAgentEpisode]:
+        """Filled-in copies of one blank episode: the constructors would take most of the time."""
+        blank = SingleAgentEpisode(observation_space=spaces[0], action_space=spaces[1])
+        return [_copy(blank, self._fields(span, blank, as_numpy)) for span in spans]
+
+    def _fields(self, span: Span, blank: SingleAgentEpisode, as_numpy: bool) -> dict[str, Any]:
+        t_started = span.first - span.reset
+        lookback = min(self._lookback, t_started, span.first)
         seen = slice(span.first - lookback, span.last + 1)
         steps = slice(seen.start + 1, seen.stop)
 
-        def buffer(column: Any, rows: slice) -> InfiniteLookbackBuffer:
-            if isinstance(column, np.ndarray):  # as good as always, and much the quicker
+        def buffer(like: InfiniteLookbackBuffer, data: Any) -> InfiniteLookbackBuffer:
+            result = object.__new__(InfiniteLookbackBuffer)
+            finalized = not isinstance(data, list)
+            vars(result).update(vars(like), data=data, lookback=lookback, finalized=finalized)
+            return result
+
+        def part(column: Any, rows: slice) -> Any:
+            if isinstance(column, np.ndarray):  # nearly always, and much the quicker
                 data = column[span.lane, rows]
             else:
                 data = tree.map_structure(lambda leaf: leaf[span.lane, rows], column)
-            result = InfiniteLookbackBuffer(data if as_numpy else unbatch(data))
-            result.lookback = lookback  # the constructor would cap it at a tuple's length
-            return result
+            return data if as_numpy else unbatch(data)
 
-        rewards = self._rewards[span.lane, steps]
-        episode = SingleAgentEpisode(
-            span.episode_id,
-            observations=buffer(self._observations, seen),
-            observation_space=spaces[0],
-            infos=list(self._infos[span.lane][seen]),
-            actions=buffer(self._actions, steps),
-            action_space=spaces[1],
-            rewards=rewards if as_numpy else list(rewards),
-            terminated=span.terminated,
-            truncated=span.truncated,
-            extra_model_outputs={k: buffer(v, steps) for k, v in self._model_outputs.items()},
-            t_started=span.first - span.reset,
-            len_lookback_buffer=lookback,
-        )
-        # As in the stock runner, the clock of a continued episode starts at its next step.
-        started = span.first + (span.first > span.reset)
-        episode._start_time = self._times[started]  # type: ignore[assignment]
-        episode._last_step_time = self._times[span.last]  # type: ignore[assignment]
-        return episode
+        return {
+            "id_": span.episode_id,
+            "observations": buffer(blank.observations, part(self._observations, seen)),
+            "infos": buffer(blank.infos, list(self._infos[span.lane][seen])),
+            "actions": buffer(blank.actions, part(self._actions, steps)),
+            "rewards": buffer(blank.rewards, part(self._rewards, steps)),
+            "extra_model_outputs": {
+                name: buffer(blank.infos, part(column, steps))  # like infos, they have no space
+                for name, column in self._model_outputs.items()
+            },
+            "is_terminated": span.terminated,
+            "is_truncated": span.truncated,
+            "t_started": t_started,
+            "t": span.last - span.reset,
+            # As in the stock runner, the clock of a continued episode starts at its next step.
+            "_start_time": self._times[span.first + (t_started > 0)],
+            "_last_step_time": self._times[span.last],
+            "_custom_data": {},
+        }
+
+
+def _copy(blank: SingleAgentEpisode, fields: dict[str, Any]) -> SingleAgentEpisode:
+    episode = object.__new__(SingleAgentEpisode)
+    for name in SingleAgentEpisode.__slots__:
+        setattr(episode, name, fields[name] if name in fields else getattr(blank, name))
+    return episode
 
 
 def _stack(values: list[Any]) -> Any:

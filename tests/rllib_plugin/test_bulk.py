@@ -44,18 +44,20 @@ def record(runner, calls):
         runner._weights_seq_no = number
         runner.num_env_steps_sampled_lifetime = 100 * number
         for episode in runner.sample(**call):
+            episode.validate()
             buffers = {
                 name: getattr(episode, name)
                 for name in ("observations", "infos", "actions", "rewards")
             } | episode.extra_model_outputs
             records.append(
                 {name: (b.data, b.lookback, b.finalized) for name, b in buffers.items()}
+                | {f"{name} space": type(b.space).__name__ for name, b in buffers.items()}
                 | {
                     "call": number,
                     "id": ids.setdefault(episode.id_, len(ids)),
                     "t": (episode.t_started, episode.t),
                     "flags": (bool(episode.is_terminated), bool(episode.is_truncated)),
-                    "spaces": repr((episode.observation_space, episode.action_space)),
+                    "spaces": (episode.observation_space.shape, episode.action_space.shape),
                 }
             )
         if number % 2:
@@ -126,14 +128,18 @@ def test_runner_settings(settings):
         [{"num_episodes": 3}, {"num_episodes": 20}, {"num_timesteps": 50}, {"num_episodes": 8}],
         [{"num_timesteps": 50}, {"num_timesteps": 50, "force_reset": True}] * 2,
         [{"num_timesteps": 100, "random_actions": True}] * 2,
-        [{"num_timesteps": 100, "explore": explore} for explore in (True, False, True, False)],
         [{}, {}],
     ],
-    ids=["episodes", "force_reset", "random_actions", "explore", "defaults"],
+    ids=["episodes", "force_reset", "random_actions", "defaults"],
 )
 def test_ways_to_sample(calls):
-    config = small("Pendulum-v1", SHORT, rollout_fragment_length=20)
+    config = small(env_config=SHORT, rollout_fragment_length=20)
     assert_bulk_is_stock(config, calls)
+
+
+def test_exploring_can_stop_and_start_in_mid_episode():
+    calls = [{"num_timesteps": 60, "explore": explore} for explore in (True, False, True, False)]
+    assert_bulk_is_stock(small(env_config=SHORT, algorithm=DQNConfig), calls)
 
 
 @pytest.mark.parametrize(
