@@ -16,7 +16,9 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/usage.md", "docs/architecture.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/usage.md", "docs/architecture.md", "docs/sb3.md", "docs/torchrl.md"]
+)
 def test_snippets(name, tmp_path, monkeypatch):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), flags=re.DOTALL)
     assert snippets

@@ -1,0 +1,97 @@
+"""Wall time for PPO to reach 475 on CartPole, on these envs and on Gymnasium's.
+
+The time includes making the envs and the model, and leaves out the evaluations. Name seeds to use
+others than 0, 1 and 2.
+"""
+
+import math
+import statistics
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import gymnasium
+from gymnasium.vector import AutoresetMode
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from torchrl.envs import GymEnv, GymWrapper
+
+import fpga_gym
+from fpga_gym_core.terminal import print_table
+
+sys.path.append(str(Path(__file__).parents[1] / "examples"))
+import cartpole_ppo_sb3 as sb3
+import cartpole_ppo_torchrl as torchrl
+from common import Run, learn_with_sb3
+
+ENV_ID = "CartPole-v1"
+BUDGET = 500_000
+EVALUATE_EVERY = 2000  # so after each update, or each second one of TorchRL's tutorial
+TUTORIAL = torchrl.Settings(frames_per_batch=1000, minibatch=64, epochs=10, learning_rate=3e-4)
+
+Train = Callable[[Run, int], object]
+
+
+def with_sb3(make_envs: Callable, settings: dict, run: Run, seed: int) -> None:
+    learn_with_sb3(PPO("MlpPolicy", make_envs(), seed=seed, device="cpu", **settings), run)
+
+
+def with_torchrl(make_env: Callable, settings: torchrl.Settings, run: Run, seed: int) -> None:
+    torchrl.train(make_env(), run, seed, settings)
+
+
+def wrapped_sync_envs() -> GymWrapper:
+    mode = {"autoreset_mode": AutoresetMode.SAME_STEP}
+    return GymWrapper(gymnasium.make_vec(ENV_ID, torchrl.NUM_ENVS, "sync", vector_kwargs=mode))
+
+
+CONTENDERS: dict[tuple[str, str, str], Train] = {
+    ("SB3", "fpga-gym", "the example's"): partial(
+        with_sb3, lambda: fpga_gym.make_vec(ENV_ID, sb3.NUM_ENVS, library="sb3"), sb3.SETTINGS
+    ),
+    ("SB3", "DummyVecEnv", "the example's"): partial(
+        with_sb3, lambda: make_vec_env(ENV_ID, sb3.NUM_ENVS), sb3.SETTINGS
+    ),
+    ("SB3", "one env", "PPO's defaults"): partial(with_sb3, lambda: make_vec_env(ENV_ID), {}),
+    ("TorchRL", "fpga-gym", "the example's"): partial(
+        with_torchrl,
+        lambda: fpga_gym.make_vec(ENV_ID, torchrl.NUM_ENVS, library="torchrl"),
+        torchrl.Settings(),
+    ),
+    ("TorchRL", "GymWrapper", "the example's"): partial(
+        with_torchrl, wrapped_sync_envs, torchrl.Settings()
+    ),
+    ("TorchRL", "one GymEnv", "its PPO tutorial's"): partial(
+        with_torchrl, lambda: GymEnv(ENV_ID), TUTORIAL
+    ),
+}
+
+
+def time_to_score(train: Train, seed: int, budget: int = BUDGET) -> tuple[float, int]:
+    """Seconds, which are infinite if the budget runs out, and env steps."""
+    run = Run(ENV_ID, steps=budget, every=EVALUATE_EVERY)
+    run.task = run.task._replace(stop_at=run.task.score)
+    train(run, seed)
+    return run.seconds if run.curve[-1][1] >= run.task.score else math.inf, run.steps
+
+
+def main() -> None:
+    for name, train in CONTENDERS.items():
+        if "fpga-gym" in name:
+            time_to_score(train, 0, budget=1)  # each library imports more on its first use
+    results = {name: [] for name in CONTENDERS}
+    for seed in map(int, sys.argv[1:] or "012"):
+        for name, train in CONTENDERS.items():
+            results[name].append(time_to_score(train, seed))
+    rows = []
+    for name, runs in results.items():
+        seconds, steps = zip(*runs, strict=True)
+        medians = f"{statistics.median(seconds):.1f}", f"{statistics.median(steps):,.0f}"
+        rows.append([*name, *medians, " ".join(f"{one:.1f}" for one in seconds)])
+    headers = ["measured", "envs", "settings", "median s", "env steps", "s by seed"]
+    print_table(headers, rows, numbers=headers[3:])
+
+
+if __name__ == "__main__":
+    main()
