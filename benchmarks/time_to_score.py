@@ -27,10 +27,11 @@ from common import Run, learn_with_sb3
 
 ENV_ID = "CartPole-v1"
 BUDGET = 500_000
-EVALUATE_EVERY = 2000  # so after each update, or each second one of TorchRL's tutorial
+# Env steps between evaluations, by settings: once for each update, or two of the tutorial's.
+EVALUATE_EVERY = {"the example's": 8192, "PPO's defaults": 2048, "its PPO tutorial's": 2000}
 TUTORIAL = torchrl.Settings(frames_per_batch=1000, minibatch=64, epochs=10, learning_rate=3e-4)
 
-Train = Callable[[Run, int], object]
+Name = tuple[str, str, str]  # library, envs, settings
 
 
 def with_sb3(make_envs: Callable, settings: dict, run: Run, seed: int) -> None:
@@ -46,7 +47,7 @@ def wrapped_sync_envs() -> GymWrapper:
     return GymWrapper(gymnasium.make_vec(ENV_ID, torchrl.NUM_ENVS, "sync", vector_kwargs=mode))
 
 
-CONTENDERS: dict[tuple[str, str, str], Train] = {
+CONTENDERS: dict[Name, Callable[[Run, int], None]] = {
     ("SB3", "fpga-gym", "the example's"): partial(
         with_sb3, lambda: fpga_gym.make_vec(ENV_ID, sb3.NUM_ENVS, library="sb3"), sb3.SETTINGS
     ),
@@ -68,22 +69,22 @@ CONTENDERS: dict[tuple[str, str, str], Train] = {
 }
 
 
-def time_to_score(train: Train, seed: int, budget: int = BUDGET) -> tuple[float, int]:
+def time_to_score(name: Name, seed: int, budget: int = BUDGET) -> tuple[float, int]:
     """Seconds, which are infinite if the budget runs out, and env steps."""
-    run = Run(ENV_ID, steps=budget, every=EVALUATE_EVERY)
+    run = Run(ENV_ID, steps=budget, every=EVALUATE_EVERY[name[2]])
     run.task = run.task._replace(stop_at=run.task.score)
-    train(run, seed)
+    CONTENDERS[name](run, seed)
     return run.seconds if run.curve[-1][1] >= run.task.score else math.inf, run.steps
 
 
 def main() -> None:
-    for name, train in CONTENDERS.items():
+    for name in CONTENDERS:
         if "fpga-gym" in name:
-            time_to_score(train, 0, budget=1)  # each library imports more on its first use
+            time_to_score(name, 0, budget=1)  # each library imports more on its first use
     results = {name: [] for name in CONTENDERS}
     for seed in map(int, sys.argv[1:] or "012"):
-        for name, train in CONTENDERS.items():
-            results[name].append(time_to_score(train, seed))
+        for name in CONTENDERS:
+            results[name].append(time_to_score(name, seed))
     rows = []
     for name, runs in results.items():
         seconds, steps = zip(*runs, strict=True)

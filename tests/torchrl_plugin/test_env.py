@@ -102,7 +102,10 @@ def test_one_hot_is_the_same_env(env_id):
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_the_fused_step_equals_torchrls_own(env_id, monkeypatch):
     fused, stock = (make(env_id, False, max_episode_steps=12) for _ in range(2))
-    ours, theirs = fused.reset(), stock.reset()
+    torch.manual_seed(0)
+    _, theirs = stock.step_and_maybe_reset(stock.rand_action(stock.reset()))
+    theirs = stock.reset(theirs.set("_reset", EVEN[:, None]))  # so that lanes end apart
+    ours = fused.restore(stock.snapshot())
     monkeypatch.setattr(fused, "_step", None)  # so it cannot be falling back
     found, expected = [], []
     for count in range(30):
