@@ -95,8 +95,11 @@ def benchmarks(session: nox.Session) -> None:
     """The speed and memory targets, each beside its baseline. Run it on a quiet machine."""
     install_simulators(session)
     session.install(*group("benchmarks", "examples"))
-    install_project(session, "hdl", "sb3", "torchrl")
+    wheel = install_project(session, "hdl", "sb3", "torchrl")
     for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
+        # RLlib pins an old Gymnasium. The other baselines get the newest.
+        needs = [f"{wheel}[rllib]"] if "rllib" in Path(script).name else ["--upgrade", "gymnasium"]
+        session.install(*needs)
         session.run("python", script)
 
 
