@@ -56,4 +56,8 @@ def _own_id(env: object) -> str:
             f"{env!r} is an Atari game of ALE, which {KEY}={FPGA!r} cannot run. "
             "Our Seaquest is MinAtar's miniature: ask for 'MinAtar/Seaquest-v0'."
         )
+    if registry().envs.address(env, registry().envs[env].variant) != env:
+        raise InvalidValueError(
+            f"RLlib's workers take only installed envs. Run: pip install -e {env}"
+        )
     return env
