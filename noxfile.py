@@ -124,7 +124,7 @@ def newcomer(session: nox.Session) -> None:
         session.run("fpga-gym", "new", "Walk")
         session.install("./Walk")
         session.run("fpga-gym", "check", "Walk-v0", "--runs-on", "sim")
-        session.run("pytest", "Walk")
+        session.run("python", "-m", "pytest", "Walk")
         session.run("python", "-P", learn)
 
 

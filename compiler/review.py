@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fpga_gym_compiler.frontend import PREPARE, TIDY, cells_in_order, check_cell
-from fpga_gym_compiler.nets import Module, Net, read_modules
+from fpga_gym_compiler.nets import Module, Net, Raw, nets, read_modules
 from fpga_gym_compiler.ports import check_ports
 from fpga_gym_compiler.porttypes import port_types
 from fpga_gym_compiler.yosys import diagnostics, read_command, run_yosys
@@ -17,8 +17,9 @@ from fpga_gym_core.fields import Layout
 
 MAX_OPERATORS = 50_000
 MAX_SIGNAL_BITS = 2**20
+MAX_PRODUCT_BITS = 1024  # the work grows with its square
 
-_FLAGS = ("--dump-ast", "-Wwidth-trunc", "-Wport-width-trunc")
+_FLAGS = ("--dump-ast", "--no-proc", "-Wwidth-trunc", "-Wport-width-trunc")
 
 
 class Review(NamedTuple):
@@ -45,6 +46,7 @@ def review(
     for module in raw:
         for cell in module.live_cells():  # first, or a clock would be just an unknown port
             check_cell(module, cell)
+            _check_width(module, cell)
         check_ports(module, types[module.name], ports[module.name])
         _check_drivers(module, {**ports[module.name].inputs, **ports[module.name].outputs})
     for module in tidy:
@@ -81,6 +83,15 @@ def _reworded(error: str, last_file: Path) -> str:
         if "Assertion failed" in error and command.rpartition(" ")[2] in error:
             return f"{last_file}: the design is too large: it has {excess}, which is the limit"
     return error
+
+
+def _check_width(module: Module, cell: Raw) -> None:
+    is_product = cell["type"] in ("$mul", "$div", "$mod", "$pow")
+    if is_product and len(nets(cell, "output")) > MAX_PRODUCT_BITS:
+        raise DesignError(
+            f"{module.where(cell)}: a product, quotient or power has at most "
+            f"{MAX_PRODUCT_BITS:,} bits. Narrow its operands."
+        )
 
 
 def _check_drivers(module: Module, layouts: Mapping[str, Layout]) -> None:

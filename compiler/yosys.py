@@ -26,14 +26,14 @@ libyosys.run_pass("script script.ys", libyosys.Design())
 """
 _FLAGS = (
     "--single-unit --ignore-assertions -Wno-implicit-port-type-mismatch",
-    f"--unroll-limit {MAX_LOOP_ITERATIONS}",
+    f"--unroll-limit {MAX_LOOP_ITERATIONS} --max-generate-steps {MAX_LOOP_ITERATIONS}",
     # What other tools let pass, and so what people write.
     "--timescale 1ns/1ps --allow-use-before-declare --relax-enum-conversions",
 )
 _DIAGNOSTIC = re.compile(r"^(?:(.+?)(:\d+)(?::\d+)?: )?(error|warning): (.*)$", re.M | re.I)
 _ADVICE = {
-    "unroll limit": f"A block's loops need constant bounds, and {MAX_LOOP_ITERATIONS:,} "
-    f"iterations at most in all.",
+    "unroll limit|generate loop": "A block's loops need constant bounds, and "
+    f"{MAX_LOOP_ITERATIONS:,} iterations at most in all.",
     "No such file": "An include is sought beside the file that names it, then in `include_dirs`.",
     "unknown (module|package|class or package)": "Is its file among the design's `sources`?",
     "timing control": "An env has no clock and no delays. Write it as combinational logic.",

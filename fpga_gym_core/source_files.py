@@ -32,6 +32,12 @@ def find_include(name: bytes, includer: Path, include_dirs: Sequence[Path]) -> P
     return next((place.resolve() for place in filter(os.path.isfile, places)), None)
 
 
+def require_unchanged(name: str, key_before: str, key_after: str) -> None:
+    """What was built from newer sources must not be cached under the key of the older."""
+    if key_before != key_after:
+        raise DesignError(f"the sources of {name} changed while they were compiled. Try again.")
+
+
 def with_includes(files: Sequence[Path], include_dirs: Sequence[Path]) -> dict[Path, bytes]:
     """The text of each file and of all that it includes."""
     waiting, texts = list(reversed(files)), {}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fpga_gym_core import Design
 from fpga_gym_core.cache import cached_file
+from fpga_gym_core.source_files import require_unchanged
 from fpga_gym_cpu import game
 from fpga_gym_cpu.toolchain import ISAS, compile_c, compiler_folder
 from fpga_gym_hardware import sources
@@ -30,6 +31,7 @@ def find_kernel(design: Design, isa: str) -> Path:
             from fpga_gym_cpu.generate import kernel_source
 
             compile_c(kernel_source(design), ISAS[isa], library)
+        require_unchanged(design.name, name, kernel_name(design, isa))
 
     return cached_file(name, build)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from fpga_gym_core import Design, InvalidValueError
 from fpga_gym_core.cache import cached_file
+from fpga_gym_core.source_files import require_unchanged
 from fpga_gym_fpga import protocol
 from fpga_gym_hardware import sources
 
@@ -105,6 +106,7 @@ def _unit_key(design: Design, build: Build) -> str:
 
 def _compute_single(design: Design, build: Build) -> tuple[str, int]:
     """The pipelined lane logic and its latency. Builds of any size share it."""
+    key = _unit_key(design, build)
 
     def compile_to(path: Path) -> None:
         from fpga_gym_compiler.frontend import elaborate
@@ -113,18 +115,18 @@ def _compute_single(design: Design, build: Build) -> tuple[str, int]:
 
         review(sources.env_files(design), design.ports(), design.include_dirs)
         files = [*sources.lane_files(design), _TEMPLATE / "lane.sv"]
+        defines = sources.lane_defines(design)
         unit = pipeline(
-            elaborate(files, ["lane"], sources.lane_defines(design), (), design.include_dirs)[
-                "lane"
-            ],
+            elaborate(files, ["lane"], defines, (), design.include_dirs)["lane"],
             name="compute_single",
             target=build.target,
             clock_mhz=build.clock_mhz,
             static={"settings"},
         )
+        require_unchanged(design.name, key, _unit_key(design, build))
         path.write_text(json.dumps([unit.text, unit.latency]))
 
-    cached = cached_file(f"unit-{design.name}-{_unit_key(design, build)}.json", compile_to)
+    cached = cached_file(f"unit-{design.name}-{key}.json", compile_to)
     text, latency = json.loads(cached.read_text())
     return text, latency
 

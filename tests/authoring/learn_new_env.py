@@ -5,7 +5,6 @@ import sys
 import gymnasium
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecMonitor
 
 import fpga_gym
 
@@ -17,7 +16,7 @@ model = PPO(
     learning_rate=3e-3,
     seed=0,
 )
-trial = VecMonitor(fpga_gym.make_vec("Walk-v0", 100, library="sb3", seed=1))
+trial = fpga_gym.make_vec("Walk-v0", 100, library="sb3", seed=1)
 before, _ = evaluate_policy(model, trial, 1000)
 after, _ = evaluate_policy(model.learn(40_000), trial, 1000)
 goal = gymnasium.spec("FPGA/Walk-v0").reward_threshold

@@ -49,6 +49,14 @@ MISTAKES = {
     "unknown module": ([(REWARD, "other o (.reward);")], "11: unknown module 'other'.*`sources`"),
     "missing include": ([(REWARD, '`include "none.svh"')], "11: .*`include_dirs`"),
     "missing module": ([("counter_observe", "observe")], " there is no module counter_observe"),
+    "long generate loop": (
+        [(REWARD, REWARD + " for (genvar i = 0; i < 10**9; i++) wire k = i;")],
+        "11: .*20,000 iterations at most",
+    ),
+    "wide product": (
+        [(REWARD, "wire [2047:0] k = {1024{action}} * state; assign reward = ^k;")],
+        "11: a product, quotient or power has at most 1,024 bits",
+    ),
     "endless loop": (
         [(REWARD, "always_comb while (1) reward = 1;")],
         "11: .*20,000 iterations at most",

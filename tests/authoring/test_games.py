@@ -78,6 +78,17 @@ def test_following_the_ball_catches_it_on_any_number_of_threads():
     assert np.array_equal(*seen)
 
 
+def test_a_pool_gives_the_same_episodes():
+    batch = Batch(str(CATCH), 8, seed=0, wind=0.5)
+    expected = batch.reset().columns[0]
+    with fpga_gym.make_pool(CATCH, 8, 8, seed=0, wind=0.5) as pool:
+        for _ in range(12):
+            group = pool.recv()
+            assert np.array_equal(group.obs, expected)
+            pool.send([2] * 8, group.env_ids)
+            expected = batch.step_then_reset([2] * 8).columns[0]
+
+
 def test_a_seed_gives_the_stream_that_it_does_in_verilog():
     seeds = [0, 1, 2**64 - 1]
     game, verilog = (fpga_gym.make_vec(env, 3, seed=seeds) for env in (CATCH, "CartPole-v1"))

@@ -13,6 +13,7 @@ import pytest
 import fpga_gym
 from fpga_gym.cli import main
 from fpga_gym_core import Batch, DesignError, UnknownNameError
+from fpga_gym_cpu.generate import kernel_source
 
 SECOND_ID = ("variants = (", 'variants = (core.Variant("Run-v0", keywords={"speed": 0.5}), ')
 
@@ -67,6 +68,24 @@ def test_edits_are_picked_up_in_the_same_process(project):
     assert stride("./Walk") == 0.2
     project.edit("walk.sv", ("action ? options.speed", "action ? 2 * options.speed"))
     assert stride("./Walk") == 0.4
+
+
+def test_an_edit_during_the_build_is_not_cached_as_the_older_source(project, monkeypatch, tmp_path):
+    def saved_again(design):
+        project.edit("walk.sv", ("action ? options.speed", "action ? 2 * options.speed"))
+        return kernel_source(design)
+
+    monkeypatch.setenv("FPGA_GYM_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr("fpga_gym_cpu.generate.kernel_source", saved_again)
+    with pytest.raises(DesignError, match="changed while they were compiled"):
+        fpga_gym.make("./Walk")
+    assert not list(tmp_path.glob("cache/*.so"))
+
+
+def test_a_lone_file_without_a_hook(project):
+    project.edit("__init__.py", ("from . import reference", "reference = None"))
+    project.edit("__init__.py", ("@core.hookimpl\ndef fpga_gym_envs", "def unused"))
+    assert stride((project.package / "__init__.py").rename(project.package / "my env.py")) == 0.1
 
 
 def test_a_package_may_import_itself_by_name(project):
