@@ -76,7 +76,7 @@ def tests(session: nox.Session) -> None:
     """Everything under the newest Gymnasium, then what depends on it under the oldest."""
     install_simulators(session)
     session.install(*group("test", "types"))
-    wheel = install_project(session, "hdl", "render", "sb3", "torchrl")
+    wheel = install_project(session, "hdl", "learners", "render", "sb3", "torchrl")
     session.install("--upgrade", "gymnasium")
     if session.posargs:
         if any(RLLIB_TESTS in argument for argument in session.posargs):
@@ -138,3 +138,11 @@ def train(session: nox.Session) -> None:
         for seed in "012":
             options = ["--check", "--seed", seed, "--curve", f"curves/{name}_{seed}.png"]
             session.run("python", f"examples/{name}.py", *options)
+
+
+@nox.session
+def learners(session: nox.Session) -> None:
+    """Trains each learner, or those named, to its CartPole score on three seeds."""
+    install_project(session, "learners")
+    script = "tests/learners/full_training.py"
+    session.run("python", script, *session.posargs, env={"OMP_NUM_THREADS": "1"})

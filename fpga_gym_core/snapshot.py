@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
-import json
 import os
-import secrets
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, ClassVar
@@ -17,9 +12,9 @@ from typing import IO, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core.errors import InvalidValueError
+from fpga_gym_core.files import Archive, Arrays, replacing
 
-_FORMAT = "fpga-gym snapshot"
+_ARCHIVE = Archive("snapshot", version=1)
 _GROUPS = ("state", "lanes")
 
 
@@ -32,7 +27,7 @@ class Snapshot:
     whether that episode is over (`ended`). `started` is False before the first reset.
     """
 
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = _ARCHIVE.version
 
     env_id: str
     options: dict[str, Any]
@@ -60,33 +55,16 @@ class Snapshot:
     def load(cls, path: str | os.PathLike[str]) -> Snapshot:
         """Reads a file that `save` wrote. It runs no code from the file."""
         with Path(path).open("rb") as file:
-            return _read(file, os.fspath(path))
+            return _ARCHIVE.read(file, os.fspath(path), _from_archive)
 
     def _write(self, file: IO[bytes]) -> None:
-        header = {"format": _FORMAT, "version": self.version}
-        header |= {"env_id": self.env_id, "options": self.options, "started": self.started}
-        arrays: dict[str, Any] = {
+        header = {"env_id": self.env_id, "options": self.options, "started": self.started}
+        arrays = {
             f"{group}.{name}": values
             for group in _GROUPS
             for name, values in getattr(self, group).items()
         }
-        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole and on disk."""
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from error
-    finally:
-        partial.unlink(missing_ok=True)
+        _ARCHIVE.write(file, header, arrays)
 
 
 def to_bytes(snapshot: Snapshot) -> bytes:
@@ -97,26 +75,10 @@ def to_bytes(snapshot: Snapshot) -> bytes:
 
 
 def from_bytes(data: bytes, source: str = "the pickled snapshot") -> Snapshot:
-    return _read(io.BytesIO(data), source)
+    return _ARCHIVE.read(io.BytesIO(data), source, _from_archive)
 
 
-def _read(file: IO[bytes], source: str) -> Snapshot:
-    try:
-        with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            header = json.loads(archive["header"].tobytes())
-            if header["format"] != _FORMAT:
-                raise ValueError(f"its format is {header['format']!r}")
-            if header["version"] <= Snapshot.version:
-                return _from_archive(header, archive)
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InvalidValueError(f"{source} is not a snapshot, or is damaged: {error}") from error
-    raise InvalidValueError(
-        f"{source} has format version {header['version']}, and this fpga-gym reads up to "
-        f"{Snapshot.version}. Upgrade fpga-gym."
-    )
-
-
-def _from_archive(header: dict[str, Any], archive: np.lib.npyio.NpzFile[Any]) -> Snapshot:
+def _from_archive(header: dict[str, Any], archive: Arrays) -> Snapshot:
     state, lanes = (
         {key.partition(".")[2]: archive[key] for key in archive if key.startswith(f"{group}.")}
         for group in _GROUPS

@@ -1,6 +1,9 @@
-"""The look of commands' tables."""
+"""What commands share: the look of their tables, and an argument."""
 
+import argparse
+import ast
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 
 def print_table(
@@ -20,3 +23,26 @@ def print_table(
     if not console.is_terminal:
         console.width = 200  # a pipe wants each row on one line
     console.print(table)
+
+
+def add_set_argument(parser: argparse.ArgumentParser) -> None:
+    """`--set NAME=VALUE`, which gives a list of pairs."""
+    parser.add_argument(
+        "--set",
+        type=_keyword,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one of the env's keywords, such as is_slippery=False; may be repeated",
+    )
+
+
+def _keyword(text: str) -> tuple[str, Any]:
+    """A value that is no Python literal is a string, so `map_name=8x8` needs no quotes."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    try:
+        return name, ast.literal_eval(value)
+    except (ValueError, SyntaxError, TypeError):
+        return name, value

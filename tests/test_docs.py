@@ -17,7 +17,16 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/usage.md", "docs/architecture.md", "docs/sb3.md", "docs/torchrl.md"]
+    "name",
+    [
+        "README.md",
+        "docs/usage.md",
+        "docs/architecture.md",
+        "docs/sb3.md",
+        "docs/torchrl.md",
+        "docs/pool.md",
+        "docs/learners.md",
+    ],
 )
 def test_snippets(name, tmp_path, monkeypatch):
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), flags=re.DOTALL)

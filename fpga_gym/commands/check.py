@@ -4,8 +4,8 @@ import argparse
 import json
 import textwrap
 
-from fpga_gym.commands.record import add_set_argument
 from fpga_gym_core import Command, checks
+from fpga_gym_core.terminal import add_set_argument
 
 _FORMAT_VERSION = 1
 _MARGIN = 22

@@ -1,20 +1,22 @@
 """`fpga-gym record`. A policy chooses actions, `play` makes pictures, and a writer stores them."""
 
 import argparse
-import ast
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import gymnasium
+from gymnasium.vector.utils import concatenate, create_empty_array
 
 import fpga_gym
-from fpga_gym_core import Command, checks
+import fpga_gym_learners
+from fpga_gym_core import Command, InvalidValueError, checks
 from fpga_gym_core.configuration import option_names
 from fpga_gym_core.extras import require
+from fpga_gym_core.files import replacing
 from fpga_gym_core.registry import registry
-from fpga_gym_core.snapshot import replacing
+from fpga_gym_core.terminal import add_set_argument
 
 MAX_FRAMES = 5_000  # Pillow holds them all in memory
 MAX_FPS = 50  # viewers slow down a GIF that asks for more
@@ -25,13 +27,14 @@ Policy = Callable[[Any], Any]
 
 
 class Record(Command):
-    """Write a GIF of an env under random play."""
+    """Write a GIF of an env under random play, or under a checkpoint's."""
 
     name = "record"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
-        add("env", metavar="ENV", help="an env's id, such as CartPole-v1")
+        add("env", nargs="?", metavar="ENV", help="an env's id (default: the checkpoint's)")
+        add("--checkpoint", type=Path, metavar="FILE", help="play the agent that `train` wrote")
         add("-o", "--output", type=Path, metavar="FILE", help="default: ENV.gif")
         add("--episodes", type=int, default=1, metavar="N", help="default: %(default)s")
         add("--max-frames", type=int, default=500, metavar="N", help="default: %(default)s")
@@ -43,16 +46,25 @@ class Record(Command):
     def run(self, arguments: argparse.Namespace) -> int:
         episodes = checks.integer("--episodes", arguments.episodes, 1, MAX_FRAMES)
         most = checks.integer("--max-frames", arguments.max_frames, 1, MAX_FRAMES)
-        core, variant = registry().envs[arguments.env]
+        keywords, learner = dict(arguments.set), None
+        if arguments.checkpoint:
+            learner = fpga_gym_learners.Learner.load(
+                arguments.checkpoint, arguments.env, options=keywords
+            )
+            keywords = dict(learner.options)
+        env_id = arguments.env or (learner.env_id if learner else "")
+        if not env_id:
+            raise InvalidValueError("record needs ENV or --checkpoint")
+        core, variant = registry().envs[env_id]
         fps = min(core.render_fps, MAX_FPS) if arguments.fps is None else arguments.fps
         fps = checks.number("--fps", fps, 0.1, MAX_FPS)
-        keywords = dict(arguments.set)
-        checks.keywords(arguments.env, "keyword", keywords, option_names(core))
+        checks.keywords(env_id, "keyword", keywords, option_names(core))
         keywords |= {"seed": arguments.seed, "runs_on": arguments.runs_on}
         path = arguments.output or Path(f"{variant.id.replace('/', '-')}.gif")
 
-        with fpga_gym.make(arguments.env, render_mode="rgb_array", **keywords) as env:
-            pictures = play(env, random_policy(env, arguments.seed), episodes)
+        with fpga_gym.make(env_id, render_mode="rgb_array", **keywords) as env:
+            policy = unbatched(env, learner.act) if learner else random_policy(env, arguments.seed)
+            pictures = play(env, policy, episodes)
             with replacing(path) as file:
                 write_gif(file, islice(pictures, most), fps)
         print(f"wrote {path}")
@@ -62,6 +74,13 @@ class Record(Command):
 def random_policy(env: Env, seed: int) -> Policy:
     env.action_space.seed(seed)
     return lambda _: env.action_space.sample()
+
+
+def unbatched(env: Env, act: Callable[[Any], Any]) -> Policy:
+    """The policy of a function that takes and gives batches."""
+    space = env.observation_space
+    batch: Any = create_empty_array(space)
+    return lambda obs: act(concatenate(space, [obs], batch))[0]
 
 
 def play(env: Env, policy: Policy, episodes: int) -> Iterator[Any]:
@@ -81,25 +100,3 @@ def write_gif(file: IO[bytes], pictures: Iterator[Any], fps: float) -> None:
     next(images).save(
         file, "GIF", save_all=True, append_images=images, duration=milliseconds, loop=0
     )
-
-
-def add_set_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--set",
-        type=_keyword,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="one of the env's keywords, such as is_slippery=False; may be repeated",
-    )
-
-
-def _keyword(text: str) -> tuple[str, Any]:
-    """A value that is no Python literal is a string, so `map_name=8x8` needs no quotes."""
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
-    try:
-        return name, ast.literal_eval(value)
-    except (ValueError, SyntaxError, TypeError):
-        return name, value
