@@ -14,7 +14,7 @@ nox.options.reuse_venv = "yes"
 PROJECT = nox.project.load_toml("pyproject.toml")
 TOOLS = Path(".tools").resolve()
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
-GYMNASIUM_TESTS = ["tests/gym", "tests/envs", "tests/sb3_plugin"]
+GYMNASIUM_TESTS = ["tests/gymnasium_plugin", "tests/envs", "tests/sb3_plugin"]
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the oldest Gymnasium, which RLlib pins
 # Each script in examples/, and the extra that it needs.
 EXAMPLES = {

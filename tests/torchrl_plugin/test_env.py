@@ -2,7 +2,6 @@
 
 import copy
 import io
-import sys
 
 import gymnasium
 import numpy as np
@@ -44,9 +43,8 @@ def test_passes_check_env_specs(env_id, categorical):
 
 @pytest.mark.parametrize("env_id", ["CartPole-v1", "FrozenLake-v1", "Pendulum-v1"])
 @pytest.mark.parametrize("keywords", [{}, {"categorical_action_encoding": True}])
-def test_specs_are_those_of_torchrls_gym_wrapper(env_id, keywords, monkeypatch):
+def test_specs_are_those_of_torchrls_gym_wrapper(env_id, keywords):
     ours = fpga_gym.make_vec(env_id, LANES, library="torchrl", **keywords)
-    monkeypatch.setitem(sys.modules, "gym", None)  # or tests/gym passes for the old library
     theirs = GymWrapper(gymnasium.make(env_id), **keywords)
     assert ours.observation_spec["observation"][0] == theirs.observation_spec["observation"]
     assert ours.action_spec[0] == theirs.action_spec
