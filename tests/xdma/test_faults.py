@@ -1,4 +1,4 @@
-"""Seeded faults under a run that a fault-free one on `cpu` follows."""
+"""1,000 seeded faults, in runs that fault-free ones on `cpu` follow."""
 
 import numpy as np
 import pytest

@@ -106,7 +106,7 @@ def _parse(folder: Path, table: dict[str, Any]) -> Board:
     for key in ("capacity", "reserved"):
         _require(f"{key}.", table[key], dict.fromkeys(RESOURCES, _NUMBER))
     _require("xdma.", table["xdma"], dict.fromkeys(table["xdma"], str))
-    board = Board(folder=folder, **table | {"link": PcieLink(**table["link"])})
+    board = Board(folder=folder, link=PcieLink(**table.pop("link")), **table)
     rules = {
         "part must be an AMD part, such as xc7a200tfbg484-3": board.die,
         "link.generation must be from 1 to 4": board.link.generation in _GIGATRANSFERS,
