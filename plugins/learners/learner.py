@@ -160,9 +160,8 @@ class Learner:
         if env_id is not None and (found := envs[env_id].variant.id) != trained_on:
             raise InvalidValueError(f"{path} plays {trained_on}, not {found}")
         options = saved.learner["options"] | dict(keywords.get("options") or {})
-        learner = cls(
-            **saved.learner | keywords | {"env_id": env_id or trained_on, "options": options}
-        )
+        keywords |= {"env_id": env_id or trained_on, "options": options}
+        learner = cls(**saved.learner | keywords)
         checkpoint.restore(saved, learner._shared)
         if "learning_rate" in keywords:
             for group in learner._shared.optimizer.param_groups:

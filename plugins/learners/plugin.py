@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import fpga_gym_learners
 from fpga_gym_core import Command, InvalidValueError, checks, hookimpl
+from fpga_gym_core.extras import require
 from fpga_gym_core.registry import registry
 from fpga_gym_core.terminal import add_set_argument
 from fpga_gym_learners.report import Report, describe
@@ -62,6 +63,7 @@ class Train(Command):
         if path.exists() and not arguments.resume:
             raise InvalidValueError(f"{path} exists. Add --resume, or choose another with -o.")
 
+        require("torch", extra="learners").set_num_threads(1)  # the loop has its own
         learner = _learner(arguments, path)
         with Report(learner, path, steps, save_every) as report:
             learner.train(

@@ -65,9 +65,10 @@ def test_every_worker_learns_from_each_of_its_steps_once_and_in_order(monkeypatc
         assert torch.equal((final_obs[:-1] != obs[1:]).any(-1), truncated[:-1])
 
 
-def test_measure_stops_training_and_the_network_is_the_one_measured():
+def test_measure_stops_training_and_the_network_is_the_one_measured(monkeypatch):
     learner = Learner("CartPole-v1", "one-step-q", eval_interval=100, **SMALL)
-    moved_on = []
+    played, moved_on, play = [], [], learner._play
+    monkeypatch.setattr(learner, "_play", lambda n, *rest: played.append(n) or play(n, *rest))
 
     def measure(result):
         if len(learner.curve) < 3:
@@ -82,6 +83,7 @@ def test_measure_stops_training_and_the_network_is_the_one_measured():
     assert [result.episodes for result in learner.curve] == [3, 3, 3]
     assert np.diff([result.steps for result in learner.curve]).min() > 0
     assert not torch.equal(weights(learner), moved_on[0])
+    assert torch.equal(learner.network.last.weight, played[-1].last.weight)
 
 
 def fail(*_):
