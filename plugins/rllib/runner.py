@@ -52,7 +52,7 @@ class EnvRunner(SingleAgentEnvRunner):
             pipeline: Any = self._env_to_module
             if connector := observations.connector_for(pipeline.observation_space):
                 pipeline.insert_before(AddObservationsFromEpisodesToBatch, connector)
-        super().make_module()
+        super().make_module()  # type: ignore[no-untyped-call]
 
     def get_metrics(self) -> dict[str, Any]:
         if self._batched:
