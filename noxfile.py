@@ -75,7 +75,7 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Everything under the newest Gymnasium, then what depends on it under the oldest."""
     install_simulators(session)
-    session.install(*group("test", "types"))
+    session.install("--no-compile", *group("test", "types"))  # most of it is never imported
     wheel = install_project(session, "hdl", "learners", "render", "sb3", "torchrl")
     session.install("--upgrade", "gymnasium")
     if session.posargs:
