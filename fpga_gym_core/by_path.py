@@ -7,7 +7,6 @@ import importlib.util
 import inspect
 import os
 import sys
-import tomllib
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,6 +48,8 @@ def load(path: Path) -> list[type[EnvCore]]:
 def _modules(path: Path) -> list[tuple[Path, str]]:
     """The file of each top-level module, and the dotted name of the plugin inside it."""
     if (project := path / "pyproject.toml").is_file():
+        import tomllib  # here, to keep it out of `import fpga_gym`
+
         table = tomllib.loads(project.read_text(encoding="utf-8-sig")).get("project", {})
         targets = table.get("entry-points", {}).get(PROJECT, {}).values()
         names = [target.partition(":")[0].partition(".") for target in targets]
