@@ -109,7 +109,9 @@ def route(session: nox.Session) -> None:
     session.install(*group("route"))
     install_project(session, "hdl")
     options = ["--route", "--keep", "build/route"]
-    session.run("fpga-gym", "synth", *(session.posargs or ["CartPole-v1"]), *options)
+    session.run(
+        "fpga-gym", "synth", *(session.posargs or ["CartPole-v1", "--lanes", "1024"]), *options
+    )
 
 
 @nox.session(reuse_venv=False)

@@ -66,5 +66,4 @@ def _spread(seed: Any, n: int) -> NDArray[np.uint64]:
 def _mix(x: NDArray[Any]) -> NDArray[Any]:
     x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9
     x = (x ^ x >> 27) * 0x94D049BB133111EB
-    x ^= x >> 31
-    return x
+    return np.asarray(x ^ x >> 31)

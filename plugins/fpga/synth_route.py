@@ -37,6 +37,7 @@ def route(files: Sequence[Path], top: str, clock_mhz: float, folder: Path) -> fl
     (folder / "ecp5.log").write_text(run_yosys(commands, folder))
     flags = ["--json", "ecp5.json", "--report", "route.json", "--log", "route.log", "--quiet"]
     timing = ["--freq", str(clock_mhz), "--timing-allow-fail", "--seed", "1"]
+    timing += ["--placer-heap-timingweight", "30"]  # timing counts for more than wire length
     done = subprocess.run(
         [router, *_PART_FLAGS, *flags, *timing],
         cwd=folder,
