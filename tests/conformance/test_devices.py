@@ -28,7 +28,8 @@ def test_the_card_takes_one_clock_for_each_further_lane(env_id):
         batch.step_then_reset(batch_space(batch.core.action_space(), lanes).sample())
         return counters()["busy_clocks"] - before
 
-    assert clocks(1024) - clocks(24) == 1000
+    # A status poll can hold up the record of a command's end by a few clocks.
+    assert clocks(1024) - clocks(24) == pytest.approx(1000, abs=6)
 
 
 @pytest.mark.parametrize("name", [n for n in conformance.CHECKS if n.startswith("matches_cpu")])
