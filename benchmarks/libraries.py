@@ -62,6 +62,14 @@ def row(env_id: str, name: str, ours: Step, baseline: Step) -> list[str]:
     return [env_id, name, f"{fast / 1e6:.1f}", f"{slow / 1e3:.0f}", ratio]
 
 
+class FloatProb(gymnasium.Wrapper):
+    """FrozenLake's `prob` is an int after a reset and a float later, which breaks GymWrapper."""
+
+    def reset(self, **keywords):
+        obs, info = self.env.reset(**keywords)
+        return obs, {"prob": float(info["prob"])}
+
+
 def makers(env: gymnasium.Env) -> list[Callable[[], gymnasium.Env]]:
     """Copies of one env that share its transition table: thousands of Taxi's take gigabytes."""
     table = getattr(env.unwrapped, "P", None)
@@ -76,6 +84,8 @@ def rows(env_id: str) -> list[list[str]]:
         return found
     # Nor can it make a vector env's observations one-hot, so there it gets the easier task.
     discrete = isinstance(env.observation_space, gymnasium.spaces.Discrete)
+    if env_id == "FrozenLake-v1":
+        env = FloatProb(env)
     sync = SyncVectorEnv(makers(env), autoreset_mode=AutoresetMode.SAME_STEP)
     theirs = torchrl_step(GymWrapper(sync, categorical_action_encoding=discrete))
     found.append(row(env_id, "TorchRL", torchrl_step(ours(library="torchrl")), theirs))
