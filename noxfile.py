@@ -16,6 +16,7 @@ TOOLS = Path(".tools").resolve()
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
 GYMNASIUM_TESTS = ["tests/gymnasium_plugin", "tests/envs", "tests/sb3_plugin"]
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the oldest Gymnasium, which RLlib pins
+TORCH_EXTRAS = {"learners", "rllib", "sb3", "torchrl"}
 # Each script in examples/, and the extra that it needs.
 EXAMPLES = {
     "cartpole_dqn_sb3": "sb3",
@@ -38,6 +39,8 @@ def install_project(session: nox.Session, *extras: str) -> Path:
     session.install("build")
     session.run("python", "-m", "build", "--outdir", folder, silent=True)
     (wheel,) = folder.glob("*.whl")
+    if TORCH_EXTRAS & set(extras):  # left to an extra's range, pip takes gigabytes of CUDA
+        session.install("--no-compile", *group("torch"))
     session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
     session.install(f"{wheel}[{','.join(extras)}]" if extras else wheel)
     return wheel
@@ -60,7 +63,7 @@ def check_packages(session: nox.Session, wheel: Path) -> None:
     with session.chdir(wheel.parent / "unpacked"):
         packages = sorted(init.parent.name for init in Path().glob("*/__init__.py"))
         session.run("mypy", "--config-file", config, *packages)
-        session.run("lint-imports", "--config", config)
+        session.run("lint-imports", config)
 
 
 @nox.session
