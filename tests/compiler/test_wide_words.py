@@ -1,0 +1,36 @@
+"""Arithmetic across words, on the edge values that random inputs almost never line up."""
+
+from itertools import product
+
+from support.modules import compile_module
+
+from fpga_gym_compiler.netlist import to_signed
+
+BITS = 96
+TOP = """
+module top(
+    input logic [95:0] a, b,
+    output logic [95:0] sum, difference, times,
+    output logic below, less, same
+);
+  assign sum = a + b, difference = a - b, times = a * b;
+  assign below = a < b, less = $signed(a) < $signed(b), same = a == b;
+endmodule
+"""
+EXPECTED = {
+    "sum": lambda a, b: a + b,
+    "difference": lambda a, b: a - b,
+    "times": lambda a, b: a * b,
+    "below": lambda a, b: a < b,
+    "less": lambda a, b: to_signed(a, BITS) < to_signed(b, BITS),
+    "same": lambda a, b: a == b,
+}
+
+
+def test_carries_borrows_and_ties_pass_through_whole_words(tmp_path):
+    edges = product((0, 1, 2**31, 2**32 - 1), repeat=3)
+    pairs = list(product([x << 64 | y << 32 | z for x, y, z in edges], repeat=2))
+    a, b = zip(*pairs, strict=True)
+    found = compile_module(TOP, tmp_path)(a=a, b=b)
+    for name, expected in EXPECTED.items():
+        assert found[name] == [expected(*pair) % 2**BITS for pair in pairs], name
