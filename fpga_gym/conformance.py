@@ -61,7 +61,7 @@ class _Trial:
 
 
 def _outputs(batch: Batch, results: Results) -> _Arrays:
-    names = [column.name for column in batch.core.design.columns]
+    names = [column.name for column in batch.core.signature.columns]
     arrays = dict(zip(names, results.columns, strict=True))
     arrays |= {name: getattr(results, name) for name in ("reward", "terminated", "truncated")}
     if results.final_lanes is not None and results.final_columns is not None:

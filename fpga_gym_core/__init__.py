@@ -27,6 +27,7 @@ from fpga_gym_core.fields import Bool, Fixed, Float32, Float64, Int, Struct, UIn
 from fpga_gym_core.hooks import Command, Library, hookimpl
 from fpga_gym_core.placement import open_lanes
 from fpga_gym_core.snapshot import Snapshot
+from fpga_gym_core.view import View
 
 __all__ = [
     "INTERFACE_VERSION",
@@ -63,6 +64,7 @@ __all__ = [
     "UInt",
     "UnknownNameError",
     "Variant",
+    "View",
     "WaitTimeoutError",
     "checks",
     "hookimpl",

@@ -15,8 +15,8 @@ class ActionCheck:
     """`low` and `high` bound a range that is allowed for every element of an action."""
 
     def __init__(self, core: EnvCore) -> None:
-        space, field = core.action_space(), core.design.action_field
-        self._dtype = core.design.action_dtype
+        space, field = core.action_space(), core.signature.action_field
+        self._dtype = core.signature.action_dtype
         self._shape = field.shape
         self._lows, self._highs = np.broadcast_arrays(*_bounds(space, core.action_limit()))
         self.low, self.high = float(self._lows.max()), float(self._highs.min())
@@ -27,7 +27,7 @@ class ActionCheck:
         if space.shape != field.shape or continuous != (self._dtype.kind == "f") or not fits:
             raise DesignError(
                 f"{core.design.name}: the action space {space} does not fit the design's action, "
-                f"{core.design.action!r}"
+                f"{core.signature.action!r}"
             )
 
     def __call__(

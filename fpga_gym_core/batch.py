@@ -19,6 +19,7 @@ from fpga_gym_core.errors import CallOrderError, InvalidTypeError, InvalidValueE
 from fpga_gym_core.placement import open_lanes
 from fpga_gym_core.registry import registry
 from fpga_gym_core.snapshot import Snapshot
+from fpga_gym_core.view import View, ViewedLanes
 
 MAX_THREADS = 1024
 
@@ -66,6 +67,8 @@ class Batch:
         self._placement = {"runs_on": runs_on, "threads": threads, "reward_dtype": reward_dtype}
         request = Request(env.design, self.num_envs, None, threads, reward_dtype)
         self._lanes = open_lanes(runs_on, request)
+        if isinstance(self.core.signature, View):
+            self._lanes = ViewedLanes(self._lanes, self.core.signature, env.design)
         self.runs_on = self._lanes.runs_on
         self.closed = False
         self._running = False  # reset, not closed, and with no step in flight
@@ -251,12 +254,13 @@ class Batch:
 
 def one_player_batch(library: str, env_id: str, num_envs: int, /, **keywords: Any) -> Batch:
     """For a library that takes one float32 reward from each env."""
-    players = registry().envs[env_id].env.design.players
-    if players > 1:
+    batch = Batch(env_id, num_envs, reward_dtype=np.float32, **keywords)
+    if (players := batch.core.signature.players) > 1:
+        batch.close()
         raise InvalidValueError(
             f"{env_id} has {players} players, but library={library!r} takes envs with one"
         )
-    return Batch(env_id, num_envs, reward_dtype=np.float32, **keywords)
+    return batch
 
 
 def _resumed(saved: Snapshot, keywords: dict[str, Any], address: str) -> Batch:

@@ -16,9 +16,9 @@ class ColumnReader:
     observation: Callable[[Sequence[Any]], Any]
 
     def __init__(self, core: EnvCore) -> None:
-        space, fields = core.observation_space(), core.design.obs.fields()
+        space, fields = core.observation_space(), core.signature.obs.fields()
         names = [field.name for field in fields]
-        self.info_names = [field.name for field in core.design.info.fields()]
+        self.info_names = [field.name for field in core.signature.info.fields()]
         self._first_info = len(fields)
 
         if isinstance(space, spaces.Tuple):
@@ -33,7 +33,7 @@ class ColumnReader:
         if [(p.shape, p.dtype) for p in parts] != [(f.shape, f.dtype) for f in fields]:
             raise DesignError(
                 f"{core.design.name}: the observation space {space} does not match the design's "
-                f"obs, {core.design.obs!r}, in its names, shapes or dtypes"
+                f"obs, {core.signature.obs!r}, in its names, shapes or dtypes"
             )
 
     def info(self, columns: Sequence[Any]) -> dict[str, Any]:

@@ -6,14 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from fpga_gym_core import memory
 from fpga_gym_core.errors import DesignError, DeviceUnavailableError
-from fpga_gym_core.fields import Bool, Field, Fixed, Float32, Int, Layout, Raw, Struct, UInt
+from fpga_gym_core.fields import Bool, Fixed, Float32, Int, Layout, Raw, Struct, UInt
 from fpga_gym_core.records import word_count
+from fpga_gym_core.signature import Signature
 
 INTERFACE_VERSION = 1
 """Of the authors' interface: the classes here, the Verilog ports, the library, the C header
@@ -36,7 +35,7 @@ class Ports(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Design:
+class Design(Signature):
     """An env's rules: the modules, or C functions, `NAME_reset`, `NAME_tick` and `NAME_observe`.
 
     Each layout describes the port of the same name, and the compiler checks that they agree.
@@ -47,14 +46,10 @@ class Design:
     name: str
     sources: Sequence[Path]
     state: Struct
-    action: Layout
-    obs: Layout
     reward: Int | Fixed | Float32
     options: Struct = field(default_factory=Struct)
-    info: Struct = field(default_factory=Struct)
     reset_random_bits: int = 0
     tick_random_bits: int = 0
-    players: int = 1
     include_dirs: Sequence[Path] = ()
     interface: int = 1
 
@@ -158,24 +153,6 @@ class Design:
     def reward_sum(self) -> Fixed:
         """A format that no frame skip can overflow."""
         return Fixed(self.reward.bits + (MAX_FRAME_SKIP - 1).bit_length(), self.reward.frac)
-
-    @cached_property
-    def action_field(self) -> Field:
-        return self.action.fields("action")[0]
-
-    @property
-    def action_dtype(self) -> np.dtype[Any]:
-        """Of the actions that a device is given."""
-        return np.dtype(np.float32 if self.action_field.dtype.kind == "f" else np.int64)
-
-    @cached_property
-    def columns(self) -> tuple[Field, ...]:
-        """The fields of `obs` and then of `info`. Each reaches the host as one array."""
-        return self.obs.fields("obs") + self.info.fields("info")
-
-    @property
-    def reward_shape(self) -> tuple[int, ...]:
-        return () if self.players == 1 else (self.players,)
 
     @property
     def lane_words(self) -> int:

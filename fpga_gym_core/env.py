@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from fpga_gym_core.design import Design
 from fpga_gym_core.errors import DesignError
+from fpga_gym_core.signature import Signature
+from fpga_gym_core.view import View
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class EnvCore(ABC):
     variants: ClassVar[Sequence[Variant]]
     design: ClassVar[Design]
     render_fps: ClassVar[int] = 30
+    has_winner: ClassVar[bool] = False
+    """Whether an episode that terminates with a positive reward is a win, and a negative a loss."""
     reference: ClassVar[Any] = None
     """The rules in plain Python, for `fpga-gym check`: a module with reset, tick and observe."""
 
@@ -44,6 +49,15 @@ class EnvCore(ABC):
     @abstractmethod
     def observation_space(self) -> spaces.Space[Any]:
         """One lane's observation. A Tuple or Dict has one entry for each field of `obs`."""
+
+    def view(self) -> View | None:
+        """What the host makes of the design's actions and results. The spaces describe that."""
+        return None
+
+    @cached_property
+    def signature(self) -> Signature:
+        """What users give and get."""
+        return self.view() or self.design
 
     def option_values(self) -> dict[str, Any]:
         """A value for each field of the design's `options`, in natural units.

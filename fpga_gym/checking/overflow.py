@@ -166,7 +166,9 @@ def _inputs(
         state = (step.after if role == "observe" else step.before).state
         records.pack(design.state.fields(), state, inputs["state"])
     if "action" in inputs:
-        records.pack([design.action_field], {"action": step.actions}, inputs["action"])
+        view = batch.core.view()
+        actions = view.actions(step.actions) if view else step.actions
+        records.pack([design.action_field], {"action": actions}, inputs["action"])
     if "options" in inputs:
         inputs["options"][:] = np.frombuffer(batch.configuration.settings, np.uint32)[2:]
     if "random" in inputs:

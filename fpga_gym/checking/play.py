@@ -38,7 +38,7 @@ def play(batch: Batch, calls: int) -> Iterator[Step]:
         after = batch.snapshot()
         outcome = {f"next.{name}": values for name, values in after.state.items()}
         outcome |= {name: getattr(results, name) for name in ("reward", "terminated", "truncated")}
-        for column, values in zip(batch.core.design.columns, results.columns, strict=True):
+        for column, values in zip(batch.core.signature.columns, results.columns, strict=True):
             outcome[column.name] = values
         yield Step(number, before, actions, after, outcome)
         before = after
@@ -89,7 +89,7 @@ def check_observations(batch: Batch, calls: int) -> None:
     space = batch_space(batch.core.observation_space(), batch.num_envs)
     one_space = batch.core.observation_space()
     for step in play(batch, calls):
-        columns = [step.outcome[column.name] for column in batch.core.design.columns]
+        columns = [step.outcome[column.name] for column in batch.core.signature.columns]
         if batch.reader.observation(columns) in space:
             continue
         for lane in range(batch.num_envs):

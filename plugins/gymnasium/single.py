@@ -27,7 +27,7 @@ class Env(BatchOwner, gymnasium.Env[Any, Any]):
         return self._seen(results)
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        shape = self._batch.core.design.action_field.shape
+        shape = self._batch.core.signature.action_field.shape
         results = self._batch.step(checks.array("action", action, shape)[np.newaxis])
         self._screen.refresh()
         observation, info = self._seen(results)

@@ -204,7 +204,7 @@ def _action_count(configuration: Configuration) -> int:
     if (
         not isinstance(space, spaces.Discrete)
         or space.start
-        or configuration.core.design.players > 1
+        or configuration.core.signature.players > 1
     ):
         raise InvalidValueError(
             f"the learners need one player with Discrete actions from 0, and {env_id} has {space}"

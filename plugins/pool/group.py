@@ -27,8 +27,9 @@ class Group:
         self._first: Results | None = batch.reset()
         self._trail: Trail | None = None
         self._before: Columns = ()
-        design = batch.core.design
-        self._actions = np.zeros((batch.num_envs, *design.action_field.shape), design.action_dtype)
+        signature = batch.core.signature
+        shape = (batch.num_envs, *signature.action_field.shape)
+        self._actions = np.zeros(shape, signature.action_dtype)
         self._given = np.zeros(batch.num_envs, bool)
 
     def require_held(self, rows: Rows) -> None:

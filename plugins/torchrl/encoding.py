@@ -118,11 +118,11 @@ class Observations:
     """A batch's columns under TorchRL's keys: the observation's, and then each info's name."""
 
     def __init__(self, batch: Batch, categorical: bool) -> None:
-        design, space = batch.core.design, batch.core.observation_space()
-        self._infos = design.info.fields()
+        signature, space = batch.core.signature, batch.core.observation_space()
+        self._infos = signature.info.fields()
         stacked = stacked_space(space)
         self._stacked, space = stacked is not None, stacked or space
-        names = [field.name for field in design.obs.fields()]
+        names = [field.name for field in signature.obs.fields()]
         if isinstance(space, spaces.Dict):
             parts = {name: space[name] for name in names}
         elif isinstance(space, spaces.Tuple):
