@@ -79,6 +79,7 @@ def tests(session: nox.Session) -> None:
     """Everything under the newest Gymnasium, then what depends on it under the oldest."""
     install_simulators(session)
     session.install("--no-compile", *group("test", "types"))  # most of it is never imported
+    session.run("python", ".ci/fetch_browser.py")
     wheel = install_project(session, "hdl", "learners", "render", "sb3", "torchrl")
     session.install("--upgrade", "gymnasium")
     if session.posargs:

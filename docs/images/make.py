@@ -17,7 +17,7 @@ SEED = 1
 def picture(env_id: str) -> Image.Image:
     """A moment of random play: late enough to show some action, but before the episode ends."""
     with fpga_gym.make(env_id, render_mode="rgb_array", seed=SEED) as env:
-        frames = list(islice(play(env, random_policy(env, SEED), episodes=1), STEPS))
+        frames = [env.render() for _ in islice(play(env, random_policy(env, SEED), 1), STEPS)]
     image = Image.fromarray(frames[-2])
     image.thumbnail(LARGEST, Image.Resampling.LANCZOS)
     return image.quantize(128)

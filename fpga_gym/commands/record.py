@@ -1,4 +1,4 @@
-"""`fpga-gym record`. A policy chooses actions, `play` makes pictures, and a writer stores them."""
+"""`fpga-gym record`. A policy chooses actions, `play` takes them, and a writer stores frames."""
 
 import argparse
 from collections.abc import Callable, Iterator
@@ -6,28 +6,29 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-import gymnasium
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 import fpga_gym
 import fpga_gym_learners
-from fpga_gym_core import Command, InvalidValueError, checks
+from fpga_gym import replay
+from fpga_gym_core import Command, EnvCore, InvalidValueError, checks
 from fpga_gym_core.configuration import option_names
 from fpga_gym_core.extras import require
 from fpga_gym_core.files import replacing
 from fpga_gym_core.registry import registry
 from fpga_gym_core.terminal import add_set_argument
+from fpga_gym_gymnasium.single import Env
 
-MAX_FRAMES = 5_000  # Pillow holds them all in memory
+MAX_FRAMES = 5_000  # both writers hold them all in memory
+GIF_FRAMES = 500
 MAX_FPS = 50  # viewers slow down a GIF that asks for more
 
-Env = gymnasium.Env[Any, Any]
 Policy = Callable[[Any], Any]
 """From an observation to an action."""
 
 
 class Record(Command):
-    """Write a GIF of an env under random play, or under a checkpoint's."""
+    """Write a GIF or a replay page of an env under random play, or under a checkpoint's."""
 
     name = "record"
 
@@ -35,9 +36,11 @@ class Record(Command):
         add = parser.add_argument
         add("env", nargs="?", metavar="ENV", help="an env's id (default: the checkpoint's)")
         add("--checkpoint", type=Path, metavar="FILE", help="play the agent that `train` wrote")
-        add("-o", "--output", type=Path, metavar="FILE", help="default: ENV.gif")
+        add("-o", "--output", type=Path, metavar="FILE", help="default: ENV.gif or ENV.html")
+        add("--html", action="store_true", help="a page to step through, with the state's fields")
         add("--episodes", type=int, default=1, metavar="N", help="default: %(default)s")
-        add("--max-frames", type=int, default=500, metavar="N", help="default: %(default)s")
+        frames = f"default: {GIF_FRAMES} for a GIF, {MAX_FRAMES} for a page"
+        add("--max-frames", type=int, metavar="N", help=frames)
         add("--fps", type=float, metavar="N", help="default: the env's own")
         add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
         add("--runs-on", metavar="DEVICE", help="cpu, sim or xdma (default: auto)")
@@ -45,7 +48,10 @@ class Record(Command):
 
     def run(self, arguments: argparse.Namespace) -> int:
         episodes = checks.integer("--episodes", arguments.episodes, 1, MAX_FRAMES)
-        most = checks.integer("--max-frames", arguments.max_frames, 1, MAX_FRAMES)
+        html = arguments.html or Path(arguments.output or "").suffix.lower() in (".html", ".htm")
+        most = MAX_FRAMES if html else GIF_FRAMES
+        if arguments.max_frames is not None:
+            most = checks.integer("--max-frames", arguments.max_frames, 1, MAX_FRAMES)
         keywords, learner = dict(arguments.set), None
         if arguments.checkpoint:
             learner = fpga_gym_learners.Learner.load(
@@ -56,19 +62,40 @@ class Record(Command):
         if not env_id:
             raise InvalidValueError("record needs ENV or --checkpoint")
         core, variant = registry().envs[env_id]
-        fps = min(core.render_fps, MAX_FPS) if arguments.fps is None else arguments.fps
-        fps = checks.number("--fps", fps, 0.1, MAX_FPS)
         checks.keywords(env_id, "keyword", keywords, option_names(core))
         keywords |= {"seed": arguments.seed, "runs_on": arguments.runs_on}
-        path = arguments.output or Path(f"{variant.id.replace('/', '-')}.gif")
+        draws = core.draw is not EnvCore.draw
+        if not (draws or html):
+            raise InvalidValueError(f"{variant.id} has no picture. --html records its state.")
+        name = f"{variant.id.replace('/', '-')}.{'html' if html else 'gif'}"
+        path = arguments.output or Path(name)
 
-        with fpga_gym.make(env_id, render_mode="rgb_array", **keywords) as env:
+        with (
+            fpga_gym.make(env_id, render_mode="rgb_array" if draws else None, **keywords) as env,
+            replacing(path) as file,
+        ):
+            fps = min(env.metadata["render_fps"], MAX_FPS)
+            if arguments.fps is not None:
+                fps = checks.number("--fps", arguments.fps, 0.1, MAX_FPS)
             policy = unbatched(env, learner.act) if learner else random_policy(env, arguments.seed)
-            pictures = play(env, policy, episodes)
-            with replacing(path) as file:
-                write_gif(file, islice(pictures, most), fps)
+            steps = islice(play(env, policy, episodes), most)
+            if html:
+                recording = replay.Recording(env, most)
+                for step in steps:
+                    recording.add(step)
+                facts = _facts(env, arguments)
+                replay.write_page(file, recording, title=variant.id, facts=facts, fps=fps)
+            else:
+                write_gif(file, (env.render() for _ in steps), fps)
         print(f"wrote {path}")
         return 0
+
+
+def _facts(env: Env, arguments: argparse.Namespace) -> list[tuple[str, Any]]:
+    """How the recording was made. A page is for sharing, so it names no folder."""
+    policy = arguments.checkpoint.name if arguments.checkpoint else "random"
+    run = {"policy": policy, "seed": arguments.seed, "runs_on": env.runs_on}
+    return [*run.items(), *env.snapshot().options.items()]
 
 
 def random_policy(env: Env, seed: int) -> Policy:
@@ -83,15 +110,16 @@ def unbatched(env: Env, act: Callable[[Any], Any]) -> Policy:
     return lambda obs: act(concatenate(space, [obs], batch))[0]
 
 
-def play(env: Env, policy: Policy, episodes: int) -> Iterator[Any]:
-    """A picture after every reset and step. Until the next is asked for, `env` stays as shown."""
+def play(env: Env, policy: Policy, episodes: int) -> Iterator[replay.Step | None]:
+    """None for each reset, and each step. Until the next is asked for, `env` stays as it is."""
     for _ in range(episodes):
         observation, _ = env.reset()
-        yield env.render()
+        yield None
         terminated = truncated = False
         while not (terminated or truncated):
-            observation, _, terminated, truncated, _ = env.step(policy(observation))
-            yield env.render()
+            action = policy(observation)
+            observation, reward, terminated, truncated, _ = env.step(action)
+            yield replay.Step(action, reward, terminated, truncated)
 
 
 def write_gif(file: IO[bytes], pictures: Iterator[Any], fps: float) -> None:

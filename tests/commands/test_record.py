@@ -1,12 +1,18 @@
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
+from support.high_card import HighCard
 
 import fpga_gym
 from fpga_gym.cli import main
 from fpga_gym.commands.record import play, random_policy
+from fpga_gym.replay import recording
+
+CATCH = str(Path(__file__).parents[2] / "examples" / "catch")
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +32,7 @@ def test_the_gif_shows_one_episode_at_the_envs_own_speed(capsys):
     assert capsys.readouterr().out == "wrote CartPole-v1.gif\n"
 
     env = fpga_gym.make("CartPole-v1", render_mode="rgb_array", seed=3)
-    expected = list(play(env, random_policy(env, 3), episodes=1))
+    expected = [env.render() for _ in play(env, random_policy(env, 3), episodes=1)]
     shown = [frame for frame, time in read_gif("CartPole-v1.gif") for _ in range(time // 20)]
     assert len(shown) == len(expected) > 8
     for frame, picture in zip(shown, expected, strict=True):
@@ -34,10 +40,11 @@ def test_the_gif_shows_one_episode_at_the_envs_own_speed(capsys):
 
 
 def test_play_follows_its_policy_through_each_episode():
-    env = fpga_gym.make("FrozenLake-v1", render_mode="rgb_array", desc=["SFG"], is_slippery=False)
+    env = fpga_gym.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
     seen = []
-    pictures = list(play(env, lambda position: seen.append(position) or 2, episodes=2))
-    assert (seen, len(pictures)) == ([0, 1, 0, 1], 6)
+    steps = list(play(env, lambda position: seen.append(position) or 2, episodes=2))
+    assert seen == [0, 1, 0, 1]
+    assert steps == [None, (2, 0, False, False), (2, 1, True, False)] * 2
 
 
 def test_an_endless_episode_stops_at_the_frame_limit():
@@ -77,3 +84,48 @@ def test_without_pillow_an_older_file_survives(monkeypatch, capsys, tmp_path):
     assert main(["record", "Taxi-v3"]) == 1
     assert "[render]" in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
+
+
+def test_an_env_whose_speed_is_a_keyword():
+    assert main(["record", "Seaquest-v0", "--max-frames=3", "--set", "display_time=200"]) == 0
+    assert sum(time for _, time in read_gif("Seaquest-v0.gif")) == 600
+
+
+def test_an_env_with_no_picture_has_only_a_page(capsys, tmp_path):
+    assert main(["record", CATCH]) == 1
+    assert "Catch-v0 has no picture. --html records its state." in capsys.readouterr().err
+    assert main(["record", CATCH, "--html"]) == main(["record", CATCH, "-o", "a.HTML"]) == 0
+    assert (tmp_path / "Catch-v0.html").read_text() == (tmp_path / "a.HTML").read_text()
+
+
+def test_a_long_page_is_small(tmp_path):
+    assert main(["record", "Seaquest-v0", "--html", "--episodes=99", "--max-frames=100"]) == 0
+    assert (tmp_path / "Seaquest-v0.html").stat().st_size < 60_000  # of 33 MB of pixels
+
+
+@pytest.mark.parametrize(
+    ("limit", "what"), [(10_000, "frames of the state"), (300_000, "pictures")]
+)
+def test_past_the_limit_a_page_is_refused_with_a_length_that_fits(limit, what, monkeypatch, capsys):
+    monkeypatch.setattr(recording, "MAX_BYTES", limit)
+    arguments = ["record", CATCH if "state" in what else "CartPole-v1", "--html", "--episodes=900"]
+    assert main(arguments) == 1
+    assert not list(Path().iterdir())
+    error = capsys.readouterr().err
+    fits = int(re.search(rf"{what} would take more. Give --max-frames (\d+) or fewer", error)[1])
+    assert [main([*arguments, f"--max-frames={n}"]) for n in (fits + 1, fits)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda state: np.zeros((4, 4, 3)), "not float64 of shape (4, 4, 3)"),
+        (lambda state: np.zeros((4, 4), "u1"), "not uint8 of shape (4, 4)"),
+        (lambda state: np.zeros((state["round"] + 1, 4, 3), "u1"), "(1, 4, 3) and then (2, 4, 3)"),
+    ],
+)
+def test_a_page_needs_rgb_pictures_of_one_size(draw, message, add_plugin, monkeypatch, capsys):
+    monkeypatch.setattr(HighCard, "draw", staticmethod(draw))
+    add_plugin(envs=[HighCard])
+    assert main(["record", "HighCard-v0", "--html"]) == 1
+    assert message in capsys.readouterr().err
