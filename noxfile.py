@@ -80,7 +80,7 @@ def tests(session: nox.Session) -> None:
     install_simulators(session)
     session.install("--no-compile", *group("test", "types"))  # most of it is never imported
     session.run("python", ".ci/fetch_browser.py")
-    wheel = install_project(session, "hdl", "learners", "render", "sb3", "torchrl")
+    wheel = install_project(session, "hdl", "learners", "pettingzoo", "render", "sb3", "torchrl")
     session.install("--upgrade", "gymnasium")
     if session.posargs:
         if any(RLLIB_TESTS in argument for argument in session.posargs):

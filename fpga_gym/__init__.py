@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from fpga_gym_core import Error, Snapshot
+from fpga_gym_core.by_path import text as _text
 from fpga_gym_core.registry import registry as _registry
 from fpga_gym_core.seeds import lane_seeds
 from fpga_gym_gymnasium import plugin as _gymnasium
@@ -58,11 +59,6 @@ def make_pool(env_id: _Name, num_envs: int, batch_size: int, **keywords: Any) ->
     Those of `make_vec` are taken too, except `render_mode` and a library's own.
     """
     return _Pool(_text(env_id), num_envs, batch_size, **keywords)
-
-
-def _text(env_id: _Name) -> str:
-    """A path object is a path even if it is a bare word."""
-    return os.path.abspath(env_id) if isinstance(env_id, os.PathLike) else env_id  # noqa: PTH100
 
 
 # Now rather than on first use, since `gymnasium.make("fpga_gym:FPGA/...")` only imports this.

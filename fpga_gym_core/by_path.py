@@ -17,6 +17,11 @@ from fpga_gym_core.errors import DesignError, Error, UnknownNameError
 from fpga_gym_core.hooks import PROJECT
 
 
+def text(env_id: str | os.PathLike[str]) -> str:
+    """A path object is a path even if it is a bare word."""
+    return os.path.abspath(env_id) if isinstance(env_id, os.PathLike) else env_id  # noqa: PTH100
+
+
 def split(name: object) -> tuple[Path, str] | None:
     """The path in `PATH` or `PATH:ID`, and the id. A bare word is never a path."""
     if isinstance(name, str):

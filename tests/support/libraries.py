@@ -36,7 +36,7 @@ sys.modules["{module}"] = None
 import fpga_gym
 assert "torch" not in sys.modules
 try:
-    fpga_gym.make_vec("CartPole-v1", 2, library="{library}")
+    fpga_gym.make_vec("CartPole-v1", library="{library}")
 except fpga_gym.Error as error:
     assert isinstance(error, ImportError)
     print(error)

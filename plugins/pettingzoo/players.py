@@ -1,0 +1,42 @@
+"""The axis of players, which leads an env's action and each field of its observation and info."""
+
+from typing import Any
+
+from gymnasium import spaces
+
+from fpga_gym_core import Batch, InvalidValueError
+
+
+def count(batch: Batch) -> int:
+    """How many players there are. An env that cannot be split among them is refused."""
+    signature = batch.core.signature
+    if signature.players == 1:
+        raise InvalidValueError(
+            f"{batch.env_id} has one player, and PettingZoo is for several. Use fpga_gym.make."
+        )
+    for field in (signature.action_field, *signature.columns):
+        if field.shape[:1] != (signature.players,):
+            raise InvalidValueError(
+                f"PettingZoo needs a leading axis of {signature.players} players on the action and "
+                f"on each field of obs and info, but {batch.env_id}'s {field.name} has shape "
+                f"{field.shape}"
+            )
+    return signature.players
+
+
+def share(space: spaces.Space[Any], player: int) -> spaces.Space[Any]:
+    """One player's part of a space."""
+    match space:
+        case spaces.Box():
+            dtype = space.low.dtype.type
+            return spaces.Box(space.low[player, ...], space.high[player, ...], dtype=dtype)
+        case spaces.MultiDiscrete():
+            part: spaces.Space[Any] = space[player]
+            return part
+        case spaces.MultiBinary():
+            return spaces.MultiBinary(space.shape[1:]) if space.shape[1:] else spaces.Discrete(2)
+        case spaces.Tuple():
+            return spaces.Tuple(share(part, player) for part in space)
+        case spaces.Dict():
+            return spaces.Dict([(name, share(part, player)) for name, part in space.items()])
+    raise InvalidValueError(f"{space} cannot be split among players")
