@@ -10,19 +10,28 @@ from fpga_gym_core import Error
 from fpga_gym_core.registry import registry
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="fpga-gym", description="Batched RL environments, written once in Verilog."
+def parser() -> argparse.ArgumentParser:
+    """It takes no abbreviated flags, since any new flag could break one."""
+    top = argparse.ArgumentParser(
+        prog="fpga-gym",
+        description="Batched RL environments, written once in Verilog.",
+        allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=version("fpga-gym"))
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    top.add_argument("--version", action="version", version=version("fpga-gym"))
+    subparsers = top.add_subparsers(required=True, metavar="COMMAND")
     for command in registry().commands.values():
         description = inspect.getdoc(command) or ""
         summary = description.partition("\n")[0].replace("%", "%%")
-        subparser = subparsers.add_parser(command.name, help=summary, description=description)
+        subparser = subparsers.add_parser(
+            command.name, help=summary, description=description, allow_abbrev=False
+        )
         subparser.set_defaults(_command=command)
         command.add_arguments(subparser)
-    arguments = parser.parse_args(argv)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
     try:
         return int(arguments._command.run(arguments))
     except (Error, OSError) as error:

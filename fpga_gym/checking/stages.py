@@ -28,7 +28,7 @@ _SPEED_LANES = 4096
 
 
 class Finding(NamedTuple):
-    result: str  # "ok", "warning", "skipped" or "failed"
+    verdict: str  # "ok", "warning", "skipped" or "failed"
     detail: str
 
 
@@ -55,7 +55,7 @@ class Check:
                 where = where_raised(error, self._design.sources[0].parent)
                 finding = Finding("failed", f"{where}: {describe(error)}")
             yield stage, finding
-            if finding.result == "failed" and stage in ("lint", "build"):
+            if finding.verdict == "failed" and stage in ("lint", "build"):
                 return
 
     def _batch(self, lanes: int = _LANES, runs_on: str = "cpu") -> contextlib.closing[Batch]:
@@ -122,8 +122,8 @@ class Check:
         runs_on = self._runs_on or "sim"
         with self._batch() as cpu, self._batch(runs_on=runs_on) as other:
             compare_devices(cpu, other, self._calls)
-        result, detail = self._conformance(runs_on)
-        return Finding(result, f"{runs_on} equals cpu in {self._calls * _LANES:,} steps; {detail}")
+        verdict, detail = self._conformance(runs_on)
+        return Finding(verdict, f"{runs_on} equals cpu in {self._calls * _LANES:,} steps; {detail}")
 
     def _speed(self) -> Finding:
         (row,) = measure(self._env, _SPEED_LANES, (), 0.2, runs_on="cpu", **self._options)

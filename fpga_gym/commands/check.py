@@ -20,7 +20,7 @@ class Check(Command):
     name = "check"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("env", metavar="ID_OR_PATH", help="an installed id, or PATH[:ID]")
+        parser.add_argument("env", metavar="ENV", help="an id from `fpga-gym envs`, or PATH[:ID]")
         parser.add_argument(
             "--runs-on",
             metavar="DEVICE",
@@ -43,8 +43,8 @@ class Check(Command):
             findings[stage] = finding._asdict()
             if not arguments.json:
                 detail = textwrap.indent(finding.detail, " " * _MARGIN).lstrip()
-                print(f"{stage:<13}{finding.result:<9}{detail}", flush=True)
-        failed = any(finding["result"] == "failed" for finding in findings.values())
+                print(f"{stage:<13}{finding.verdict:<9}{detail}", flush=True)
+        failed = any(finding["verdict"] == "failed" for finding in findings.values())
         if arguments.json:
             report = {"version": _FORMAT_VERSION, "env": check.variant.id, "stages": findings}
             print(json.dumps(report, indent=2))

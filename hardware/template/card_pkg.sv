@@ -40,12 +40,12 @@ package card_pkg;
   } descriptor_t;
 
   // What a lane shows: its observation and then its infos, if it has any, each in whole bytes.
-  typedef logic [8*(bytes_of(OBS_BITS)+(HAS_INFO ? bytes_of(INFO_BITS) : 0))-1:0] view_t;
+  typedef logic [8*(bytes_of(OBS_BITS)+(HAS_INFO ? bytes_of(INFO_BITS) : 0))-1:0] sight_t;
 
   typedef struct packed {
     flags_t flags;
     logic [PLAYERS-1:0][31:0] reward;
-    view_t view;
+    sight_t sight;
   } result_t;
 
   localparam int RESULT_BYTES = $bits(result_t) / 8;
@@ -70,7 +70,7 @@ package card_pkg;
       REGION_SEEDS: return LANES / BUS_BYTES * 8;
       REGION_LANES: return LANES / BUS_BYTES * stride_of($bits(lane_t));
       REGION_RESULTS: return LANES / BUS_BYTES * RESULT_BYTES;
-      REGION_FINALS: return LANES / BUS_BYTES * stride_of($bits(view_t));
+      REGION_FINALS: return LANES / BUS_BYTES * stride_of($bits(sight_t));
       default: return 0;
     endcase
   endfunction

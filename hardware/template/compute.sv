@@ -26,11 +26,11 @@ module compute
     output lane_t   [UNITS-1:0] lanes_next,
     output result_t [UNITS-1:0] results,
     output logic    [UNITS-1:0] ended,
-    output view_t   [UNITS-1:0] final_views
+    output sight_t  [UNITS-1:0] final_sights
 );
 
-  function automatic view_t view_of(logic [OBS_BITS-1:0] obs, logic [INFO_BITS-1:0] info);
-    return view_t'({info, (8 * bytes_of(OBS_BITS))'(obs)});
+  function automatic sight_t sight_of(logic [OBS_BITS-1:0] obs, logic [INFO_BITS-1:0] info);
+    return sight_t'({info, (8 * bytes_of(OBS_BITS))'(obs)});
   endfunction
 
   for (genvar unit = 0; unit < UNITS; unit++) begin : g_unit
@@ -57,11 +57,11 @@ module compute
 
     assign lanes_next[unit] = lane_next;
     assign ended[unit] = terminated || truncated;
-    assign final_views[unit] = view_of(final_obs, final_info);
+    assign final_sights[unit] = sight_of(final_obs, final_info);
     assign results[unit] = '{
             flags: '{seq: command.seq, truncated: truncated, terminated: terminated},
             reward: reward,
-            view: view_of(obs, info)
+            sight: sight_of(obs, info)
         };
   end
 

@@ -130,7 +130,7 @@ module pipeline
   logic [UNITS-1:0][63:0] seeds;
   lane_t [UNITS-1:0] lanes, lanes_next;
   result_t [UNITS-1:0] results;
-  view_t [UNITS-1:0] final_views;
+  sight_t [UNITS-1:0] final_sights;
 
   input_column #(.REGION(REGION_ACTIONS), .BITS(ACTION_BITS)) action_memory (
       .read_data(actions),

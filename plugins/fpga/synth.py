@@ -32,7 +32,7 @@ class Synth(Command):
     name = "synth"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("env", metavar="ENV", help="an env's id, such as CartPole-v1")
+        parser.add_argument("env", metavar="ENV", help="an id from `fpga-gym envs`, or a path")
         for flag, kind, default, meaning in (
             ("--units", int, Build.units, "lanes stepped in each clock"),
             ("--lanes", int, Build.lanes, "lanes that the card can hold"),

@@ -30,10 +30,8 @@ class Table:
             low, high = max(offset, 0), min(offset + piece.shape[-1], size)
             if low < high:
                 # As one opaque item, a record's bytes are copied together and not one by one.
-                item = f"V{high - low}"
-                out[..., low:high].view(item)[:] = piece[..., low - offset : high - offset].view(
-                    item
-                )
+                item, part = f"V{high - low}", piece[..., low - offset : high - offset]
+                out[..., low:high].view(item)[:] = part.view(item)
             offset += piece.shape[-1]
         return out.reshape(-1, size)[: self._count]
 
@@ -44,9 +42,9 @@ class Wire:
     def __init__(self, design: Design) -> None:
         self._action = design.action_field
         obs_bytes = _bytes_of(design.obs.bits)
-        view_bytes = obs_bytes + _bytes_of(design.info.bits)
+        sight_bytes = obs_bytes + _bytes_of(design.info.bits)
         reward = Float32()[design.reward_shape] if design.reward_shape else Float32()
-        self._reward = _FieldReader(reward.fields()[0], view_bytes)
+        self._reward = _FieldReader(reward.fields()[0], sight_bytes)
         self._columns = [
             *(_FieldReader(field, 0) for field in design.obs.fields()),
             *(_FieldReader(field, obs_bytes) for field in design.info.fields()),
@@ -57,8 +55,8 @@ class Wire:
             Region.MASK: 1,
             Region.SEEDS: 8,
             Region.LANES: _stride_of(design.lane.bits),
-            Region.RESULTS: view_bytes + 4 * design.players + 1,
-            Region.FINALS: _stride_of(8 * view_bytes),
+            Region.RESULTS: sight_bytes + 4 * design.players + 1,
+            Region.FINALS: _stride_of(8 * sight_bytes),
         }
         """The bytes of a record: a slot's among the descriptors, and elsewhere a lane's."""
 

@@ -17,17 +17,17 @@ REWARD = "reward = terminated ? number(1) : number(-0.01);"
 
 @pytest.fixture
 def check(project, capsys):
-    """Gives each stage that did not pass, as "result: detail"."""
+    """Gives each stage that did not pass, as "verdict: detail"."""
 
     def run(*flags, runs_on="cpu"):
         device = ["--runs-on", runs_on] if runs_on else []
         status = main(["check", "Walk", "--json", "--steps", "400", *device, *flags])
         stages = json.loads(capsys.readouterr().out)["stages"]
-        assert status == any(stage["result"] == "failed" for stage in stages.values())
+        assert status == any(stage["verdict"] == "failed" for stage in stages.values())
         if runs_on == "cpu":
             stages.pop("device", None)
         return {
-            n: "{result}: {detail}".format(**s) for n, s in stages.items() if s["result"] != "ok"
+            n: "{verdict}: {detail}".format(**s) for n, s in stages.items() if s["verdict"] != "ok"
         }
 
     return run

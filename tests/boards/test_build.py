@@ -79,7 +79,7 @@ def test_units_are_halved_when_the_rest_proves_large(build, counts):
         (["--lanes", "65536"], "bram, and there are 365"),
         (["--units", "3"], "units must be 1, 2, 4, 8 or 16"),
         (["--lanes", "100"], "lanes must be a multiple of 64"),
-        (["--clock", "nan"], "--clock must be at least 10 MHz"),
+        (["--clock-mhz", "nan"], "--clock-mhz must be at least 10 MHz"),
         (["--output", "bin"], "bin has files and is not a project"),
         (["--board", "acron"], "there is no board 'acron'. Did you mean 'acorn'?"),
     ],
@@ -95,11 +95,11 @@ def test_missed_timing_names_a_clock_that_keeps_the_pipeline(build, counts, viva
     build()
     unit = (PROJECT / "rtl" / "compute_single.v").read_text()
     vivado.answer("-setup -2.0")
-    assert "missed by 2.0 ns at 125 MHz: see timing.rpt. Build again with --clock 97" in build()
+    assert "missed by 2.0 ns at 125 MHz: see timing.rpt. Build again with --clock-mhz 97" in build()
     assert [path.name for path in PROJECT.glob("*.bit")] == ["previous.bit"]
 
     vivado.answer("")
-    assert build("--clock", "97")["clock_mhz"] == 97
+    assert build("--clock-mhz", "97")["clock_mhz"] == 97
     assert vivado.properties("pipeline_clock")["CONFIG.CLKOUT1_REQUESTED_OUT_FREQ"] == "97"
     assert (PROJECT / "rtl" / "compute_single.v").read_text() == unit
 

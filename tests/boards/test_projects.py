@@ -15,7 +15,7 @@ VENDOR = Path(__file__).with_name("vendor.sv")
 DRIVERS_IDS = {"7024", "7028", "903F"}  # of those in `pci_ids` of the driver's xdma_mod.c
 
 
-@pytest.fixture(params=[*board_names(), "acorn --clock 100", "u50 --clock 200"])
+@pytest.fixture(params=[*board_names(), "acorn --clock-mhz 100", "u50 --clock-mhz 200"])
 def project(request, vivado, counts, tmp_path):
     """Built, and then moved: the files that Vivado was given, and the macros of vendor.sv."""
     arguments = f"build CliffWalking-v1 --units 2 --lanes 128 --output old --board {request.param}"

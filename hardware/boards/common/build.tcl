@@ -67,7 +67,7 @@ set setup [slack -setup]
 if {$setup < 0} {
     set reachable [expr {int(0.97 * 1000 / (1000.0 / $clock_mhz - $setup))}]
     fail "timing is missed by [expr {-$setup}] ns at $clock_mhz MHz: see timing.rpt.\
-          Build again with --clock $reachable, or with fewer --units."
+          Build again with --clock-mhz $reachable, or with fewer --units."
 }
 if {[slack -hold] < 0} {
     fail "hold timing is missed: see timing.rpt. Build again with fewer --units."

@@ -25,12 +25,12 @@ class BuildProject(Command):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
-        add("env", metavar="ENV", help="an env's id, such as CartPole-v1")
+        add("env", metavar="ENV", help="an id from `fpga-gym envs`, or a path")
         add("--board", required=True, help="acorn, u50, vc707, or the path of a board's folder")
         add("--units", type=int, metavar="N", help="lanes stepped in each clock")
         add("--lanes", type=int, metavar="N", help="lanes that the card can hold")
-        add("--clock", type=float, metavar="MHZ", help="the pipeline's (default: the board's)")
-        add("--output", type=Path, metavar="FOLDER", help="(default: such as cartpole-acorn)")
+        add("--clock-mhz", type=float, metavar="N", help="the pipeline's (default: the board's)")
+        add("-o", "--output", type=Path, metavar="FOLDER", help="default: such as cartpole-acorn")
         add("--no-vivado", action="store_true", help="only write the project")
 
     def run(self, arguments: argparse.Namespace) -> int:
@@ -40,9 +40,11 @@ class BuildProject(Command):
         design, board = registry().envs[arguments.env].env.design, load_board(arguments.board)
         folder = arguments.output or Path(f"{design.name}-{board.name}")
         write.require_room(folder)
-        clock = board.clock_mhz if arguments.clock is None else arguments.clock
+        clock = board.clock_mhz if arguments.clock_mhz is None else arguments.clock_mhz
         if not clock >= _SLOWEST_MHZ:
-            raise InvalidValueError(f"--clock must be at least {_SLOWEST_MHZ} MHz, not {clock:g}")
+            raise InvalidValueError(
+                f"--clock-mhz must be at least {_SLOWEST_MHZ} MHz, not {clock:g}"
+            )
         # A slower clock keeps the board's pipeline, or it would gain no slack.
         base = Build(bus_bits=board.link.bus_bits, clock_mhz=max(clock, board.clock_mhz))
         size = sizing.size(design, board, base, arguments.units, arguments.lanes)

@@ -92,8 +92,8 @@ def _count(design: Design, build: Build, top: str) -> Counts:
 def _least_rest(design: Design, build: Build) -> Counts:
     """A guess at `count_rest` from below, which spares Yosys the sizes that cannot fit."""
     result_bits = 8 * Wire(design).strides[Region.RESULTS]
-    view_bits = design.obs.bits + design.info.bits
-    stored_bits = design.lane.bits + result_bits + view_bits + design.action.bits + 64
+    sight_bits = design.obs.bits + design.info.bits
+    stored_bits = design.lane.bits + result_bits + sight_bits + design.action.bits + 64
     return {
         "lut": build.units * stored_bits,
         "ff": 2 * build.units * stored_bits,

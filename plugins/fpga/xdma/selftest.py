@@ -24,7 +24,7 @@ def self_test(env_id: str, runs_on: str, lanes: int) -> Iterator[Finding]:
             "self-test",
             "failed",
             f"the card and cpu differ in step {step}. Check the card's cooling and power, and "
-            f"build with a lower --clock. If runs_on='sim' differs too, report a bug.",
+            f"build with a lower --clock-mhz. If runs_on='sim' differs too, report a bug.",
         )
         return
     yield Finding("self-test", "ok", f"{_STEPS} steps of {lanes:,} lanes equal cpu's, bit for bit")
