@@ -34,6 +34,7 @@ def refused(envs, call, kind, message):
         ({"env_id": "cartpol-v1"}, LookupError, "no env 'cartpol-v1'. Did you mean 'CartPole-v1'"),
         ({"env_id": ["CartPole-v1"]}, ValueError, "no env"),
         ({"library": "gymnasum"}, ValueError, "Did you mean 'gymnasium'"),
+        ({"library": "rllib"}, ValueError, "call fpga_gym_rllib.adapt"),
         ({"runs_on": "gpu"}, ValueError, "no device 'gpu'.*Known: cpu"),
         ({"runs_on": "cpu:x"}, ValueError, "runs_on must be"),
         ({"runs_on": "cpu:1"}, RuntimeError, "one cpu device"),
