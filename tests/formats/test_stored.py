@@ -1,0 +1,38 @@
+"""Files in every released format still open, and mean what they meant."""
+
+import numpy as np
+import pytest
+from formats.store import ALGOS, LANES, PROBES, paths
+from gymnasium.spaces import flatten
+from support.catalogue import IDS
+
+import fpga_gym
+import fpga_gym_learners
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_a_snapshot_of_format_1(env_id):
+    path, expected = paths(env_id, 1)
+    assert path.exists(), "add it with: python tests/formats/store.py"
+    envs = fpga_gym.make_vec(env_id, LANES)
+    obs, _ = envs.restore(fpga_gym.Snapshot.load(path))
+    seen = flatten(envs.observation_space, obs)
+    np.testing.assert_allclose(seen, np.load(expected)["obs"], atol=1e-5)
+
+    again, stored = envs.snapshot(), np.load(path)
+    assert again.options["max_episode_steps"] == 999
+    for key in set(stored) - {"header"}:
+        group, _, name = key.partition(".")
+        np.testing.assert_allclose(getattr(again, group)[name], stored[key], rtol=0, atol=1e-6)
+    envs.step(envs.action_space.sample())
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_checkpoint_of_format_1(algo):
+    path, expected = paths(algo, 1)
+    learner, expected = fpga_gym_learners.Learner.load(path), np.load(expected)
+    assert set(expected["actions"]) == {0, 1}
+    np.testing.assert_array_equal(learner.act(PROBES), expected["actions"])
+    assert learner.steps == expected["steps"]
+    learner.train(learner.steps + 1000, threads=1)
+    assert learner.steps > expected["steps"]
