@@ -1,9 +1,13 @@
 """`nox` lints and tests. The slow work has sessions of its own: see `nox --list`."""
 
+import contextlib
 import os
+import re
 import shutil
 import tempfile
+import time
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import nox
@@ -12,9 +16,23 @@ nox.options.sessions = ["lint", "tests"]
 nox.options.reuse_venv = "yes"
 
 PROJECT = nox.project.load_toml("pyproject.toml")
-TOOLS = Path(".tools").resolve()
+ROOT = Path.cwd()
+TOOLS = ROOT / ".tools"
+DIST = ROOT / "dist"
+PYTHONS = nox.project.python_versions(PROJECT)
+MOST_INSTALL_SECONDS = 300
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
-GYMNASIUM_TESTS = ["tests/gymnasium_plugin", "tests/envs", "tests/sb3_plugin"]
+# Run again under the oldest: its interfaces, spaces, pictures and toy-text rules differ.
+GYMNASIUM_TESTS = [
+    "tests/gymnasium_plugin",
+    "tests/sb3_plugin/test_vec_env.py",
+    *(
+        f"tests/envs/test_{name}.py"
+        for name in ("classic_control", "blackjack", "cliff_walking", "frozen_lake", "taxi")
+    ),
+]
+# A file stays with one worker, so no fixture is built twice. tests/conftest.py gives the order.
+PARALLEL = ["-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder", "--durations", "10"]
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the oldest Gymnasium, which RLlib pins
 TORCH_EXTRAS = {"learners", "rllib", "sb3", "torchrl"}
 # Each script in examples/, and the extra that it needs.
@@ -26,24 +44,47 @@ EXAMPLES = {
     "pendulum_ppo_sb3": "sb3",
     "cartpole_ppo_rllib": "rllib",
 }
+# What `release` tries each extra on. A library's extra is tried on its snippet in the README.
+EXTRA_COMMANDS = {
+    "hdl": ["new Walk", "check ./Walk --runs-on cpu"],
+    "learners": ["train CartPole-v1 --steps 2000 -o pole.npz", "eval pole.npz"],
+    "render": ["record CartPole-v1", "record Taxi-v4 --max-frames 9"],
+}
 
 
 def group(*names: str) -> list[str]:
     return list(nox.project.dependency_groups(PROJECT, *names))
 
 
-def install_project(session: nox.Session, *extras: str) -> Path:
-    """Installs a wheel, so that what runs is what users get. Returns the wheel."""
-    folder = Path(session.create_tmp(), "wheel")
+def build_wheel(session: nox.Session, folder: Path) -> Path:
+    """Builds the sdist, and the wheel from that, so that a file which either lacks is missed."""
     shutil.rmtree(folder, ignore_errors=True)
-    session.install("build")
+    session.install("--no-compile", "build")
     session.run("python", "-m", "build", "--outdir", folder, silent=True)
     (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
+def install_wheel(session: nox.Session, wheel: Path, *extras: str) -> None:
     if TORCH_EXTRAS & set(extras):  # left to an extra's range, pip takes gigabytes of CUDA
         session.install("--no-compile", *group("torch"))
+    session.install("--no-compile", f"{wheel}[{','.join(extras)}]" if extras else wheel)
+
+
+def install_project(session: nox.Session, *extras: str) -> Path:
+    """Installs a new wheel, so that what runs is what users get. Returns the wheel."""
+    wheel = build_wheel(session, Path(session.create_tmp(), "wheel"))
     session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
-    session.install(f"{wheel}[{','.join(extras)}]" if extras else wheel)
+    install_wheel(session, wheel, *extras)
     return wheel
+
+
+@contextlib.contextmanager
+def outside_the_checkout(session: nox.Session) -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        session.env["FPGA_GYM_CACHE_DIR"] = str(Path(folder, "cache"))
+        session.env.update(PYTHONPATH=None, MYPYPATH=None, SDL_VIDEODRIVER="dummy")
+        yield
 
 
 def install_simulators(session: nox.Session) -> None:
@@ -57,7 +98,7 @@ def install_simulators(session: nox.Session) -> None:
 
 def check_packages(session: nox.Session, wheel: Path) -> None:
     """Types and layers, on the unpacked wheel, where the folders have their packages' names."""
-    config = Path("pyproject.toml").resolve()
+    config = ROOT / "pyproject.toml"
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(wheel.parent / "unpacked")
     with session.chdir(wheel.parent / "unpacked"):
@@ -77,6 +118,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Everything under the newest Gymnasium, then what depends on it under the oldest."""
+    session.env.update(MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # a worker has one core
     install_simulators(session)
     session.install("--no-compile", *group("test", "types"))  # most of it is never imported
     session.run("python", ".ci/fetch_browser.py")
@@ -84,12 +126,12 @@ def tests(session: nox.Session) -> None:
     session.install("--upgrade", "gymnasium")
     if session.posargs:
         if any(RLLIB_TESTS in argument for argument in session.posargs):
-            session.install(f"{wheel}[rllib]")
+            install_wheel(session, wheel, "rllib")
         session.run("pytest", *session.posargs)
         return
-    session.run("pytest", "-n", "auto", "--durations", "10", "--ignore", RLLIB_TESTS)
-    session.install(f"{wheel}[rllib]", OLDEST_GYMNASIUM)
-    session.run("pytest", "-n", "auto", RLLIB_TESTS, *GYMNASIUM_TESTS)
+    session.run("pytest", *PARALLEL, "--ignore", RLLIB_TESTS)
+    session.install("--no-compile", f"{wheel}[rllib]", OLDEST_GYMNASIUM)
+    session.run("pytest", *PARALLEL, RLLIB_TESTS, *GYMNASIUM_TESTS)
     session.install("--upgrade", "gymnasium")  # types are checked against the newest, and Ray's
     check_packages(session, wheel)
 
@@ -121,17 +163,15 @@ def route(session: nox.Session) -> None:
 @nox.session(reuse_venv=False)
 def newcomer(session: nox.Session) -> None:
     """In a clean venv, outside the checkout: new, install, check, and PPO learns the env."""
-    learn = Path("tests/authoring/learn_new_env.py").resolve()
     install_simulators(session)
     install_project(session, "hdl", "sb3")
     session.install("pytest")
-    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
-        session.env["FPGA_GYM_CACHE_DIR"] = str(Path(folder, "cache"))
+    with outside_the_checkout(session):
         session.run("fpga-gym", "new", "Walk")
         session.install("./Walk")
         session.run("fpga-gym", "check", "Walk-v0", "--runs-on", "sim")
         session.run("python", "-m", "pytest", "Walk")
-        session.run("python", "-P", learn)
+        session.run("python", "-P", ROOT / "tests/authoring/learn_new_env.py")
 
 
 @nox.session
@@ -152,3 +192,77 @@ def learners(session: nox.Session) -> None:
     install_project(session, "learners")
     script = "tests/learners/full_training.py"
     session.run("python", script, *session.posargs, env={"OMP_NUM_THREADS": "1"})
+
+
+RELEASE_PARTS = [
+    nox.param(PYTHONS[0], "build", id="build"),
+    *(nox.param(v, part, id=f"{part}-{v}") for part in ("wheel", "git") for v in PYTHONS),
+    *(
+        nox.param(PYTHONS[0], part, id=part)
+        for part in ("types", *PROJECT["project"]["optional-dependencies"])
+    ),
+]
+
+
+@nox.session(reuse_venv=False)
+@nox.parametrize("python,part", RELEASE_PARTS)
+def release(session: nox.Session, part: str) -> None:
+    """Each way to install, in a clean venv. `build` leaves the wheel in dist/ for the others."""
+    if part == "build":
+        build_wheel(session, DIST)
+        return
+    wheel = next(DIST.glob("*.whl"), None) or session.error("first: nox -s 'release(build)'")
+    with outside_the_checkout(session):
+        if part == "git":
+            try_git(session)
+        elif part == "wheel":
+            install_wheel(session, wheel)
+            run_main_job(session)
+        elif part == "types":
+            try_types(session, wheel)
+        else:
+            try_extra(session, wheel, part)
+
+
+def run_main_job(session: nox.Session) -> None:
+    """With only the venv on PATH, so with no compiler. Every install must give the same results."""
+    script = ROOT / "tests/release/main_job.py"
+    session.run("python", script, DIST / ".results.json", env={"PATH": session.bin, "CC": None})
+
+
+def try_git(session: nox.Session) -> None:
+    """Installs the last commit, with pip's defaults."""
+    start = time.monotonic()
+    session.install(f"git+{ROOT.as_uri()}")
+    seconds = time.monotonic() - start
+    session.log(f"the install from source took {seconds:.0f} s")
+    run_main_job(session)
+    if seconds > MOST_INSTALL_SECONDS:
+        session.error(f"an install from source must take under {MOST_INSTALL_SECONDS} s")
+
+
+def try_types(session: nox.Session, wheel: Path) -> None:
+    with zipfile.ZipFile(wheel) as archive:
+        packages = [path for path in zipfile.Path(archive).iterdir() if "." not in path.name]
+        if untyped := [path.name for path in packages if not (path / "py.typed").exists()]:
+            session.error(f"no py.typed in {', '.join(untyped)}")
+    session.install("--no-compile", wheel, *group("types"))
+    program = shutil.copy(ROOT / "tests/release/typed_program.py", ".")
+    session.run("python", program)
+    session.run("mypy", "--strict", program)
+
+
+def try_extra(session: nox.Session, wheel: Path, extra: str) -> None:
+    install_wheel(session, wheel, extra)
+    session.run("pip", "check")
+    if extra in EXTRA_COMMANDS:
+        for command in EXTRA_COMMANDS[extra]:
+            session.run("fpga-gym", *command.split())
+        return
+    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (snippet,) = (snippet for snippet in snippets if extra in snippet)
+    if extra == "rllib":
+        shutil.copy(ROOT / "examples/loopback.py", ".")
+        snippet = f"import loopback\nloopback.start_ray()\n{snippet}"
+    Path("snippet.py").write_text(snippet)
+    session.run("python", "snippet.py")

@@ -12,6 +12,23 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.pop("FPGA_GYM_RUNS_ON", None)
 os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to find a real card
 
+# The slowest files start first, so that none is left for the end while the other cores idle.
+SLOWEST = [
+    "rllib_plugin/test_ray.py",
+    "conformance/test_devices.py",
+    "rtl/test_benches.py",
+    "fpga/test_synth.py",
+    "conformance/test_source.py",
+    "authoring/test_pages.py",
+    "boards/test_build.py",
+    "torchrl_plugin/test_collecting.py",
+]
+
+
+def pytest_collection_modifyitems(items):
+    rank = {Path(__file__).parent / name: place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: rank.get(item.path, len(rank)))
+
 
 @pytest.fixture
 def add_plugin(monkeypatch):

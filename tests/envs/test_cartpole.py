@@ -78,13 +78,3 @@ def test_start_states_are_uniform_and_independent(options):
     for column in obs.T:
         assert stats.kstest(column, stats.uniform(low, high - low).cdf).pvalue > 1e-3
     assert abs(np.corrcoef(obs.T) - np.eye(4)).max() < 0.03
-
-
-@pytest.mark.parametrize("env_id", ["CartPole-v0", "CartPole-v1"])
-@pytest.mark.filterwarnings("ignore:.*out of date")
-def test_is_registered_as_gymnasium_registers_it(env_id):
-    ours, reference = fpga_gym.make(env_id), gymnasium.make(env_id)
-    assert ours.observation_space == reference.observation_space
-    assert ours.action_space == reference.action_space
-    assert ours.spec.max_episode_steps == reference.spec.max_episode_steps
-    assert ours.spec.reward_threshold == reference.spec.reward_threshold

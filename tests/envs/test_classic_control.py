@@ -16,7 +16,8 @@ STATES = {
 } | dict.fromkeys(CARS, lambda obs: obs)
 
 
-@pytest.mark.parametrize("env_id", STATES)
+@pytest.mark.parametrize("env_id", ["CartPole-v0", *STATES])
+@pytest.mark.filterwarnings("ignore:.*out of date")
 def test_is_described_as_gymnasium_describes_it(env_id):
     def description(env):
         limits = (env.spec.max_episode_steps, env.spec.reward_threshold)
