@@ -1,39 +1,70 @@
-"""The manual's links lead somewhere, and the snippets of its first pages run."""
+"""The manual's links lead somewhere, its snippets run, and it names what is public."""
 
+import importlib
 import re
-from pathlib import Path
+import shlex
+from collections import defaultdict
 
 import pytest
+from support import manual
+from support.manual import PAGES, ROOT
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from fpga_gym.cli import parser
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@each_page
 def test_links(page):
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in links(page):
+        assert path.exists()
+        assert not anchor or anchor in anchors(path), f"{path.name} has no #{anchor}"
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "README.md",
-        "docs/usage.md",
-        "docs/architecture.md",
-        "docs/sb3.md",
-        "docs/torchrl.md",
-        "docs/pool.md",
-        "docs/learners.md",
-    ],
-)
-def test_snippets(name, tmp_path, monkeypatch):
-    snippets = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), flags=re.DOTALL)
-    assert snippets
+def test_every_page_and_picture_is_linked_to():
+    assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
+    linked = {path.stem for page in PAGES for path, _ in links(page)}
+    assert {path.stem for path in ROOT.glob("docs/images/*.png")} <= linked
+
+
+@pytest.mark.parametrize("name", manual.scripts())
+def test_snippet(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for snippet in snippets:
-        exec(snippet, {})
+    manual.run(manual.scripts()[name])
+
+
+@each_page
+def test_commands_parse(page):
+    shell = "".join(text for kind, text in manual.blocks(page) if kind == "sh")
+    for arguments in re.findall(r"(?:^|bin/)fpga-gym (.*)", shell, flags=re.MULTILINE):
+        parser().parse_args(shlex.split(arguments, comments=True))
+
+
+def test_the_public_names_are_those_that_the_manual_lists():
+    section = (ROOT / "docs/usage.md").read_text().partition("## What is public")[2]
+    rows = re.findall(r"^\| `(fpga_gym[\w.]*)` \|(.*)", section, flags=re.MULTILINE)
+    listed = defaultdict(set)
+    for module, row in rows:
+        listed[module].update(re.findall(r"`(\w+)`", row))
+    assert "make_vec" in listed["fpga_gym"]
+    del listed["fpga_gym_rllib"]  # only RLlib's tests have Ray
+    assert listed == {module: set(importlib.import_module(module).__all__) for module in listed}
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -17,6 +17,7 @@ from ray.cluster_utils import Cluster
 from ray.rllib.algorithms.appo import APPOConfig
 from ray.rllib.algorithms.dqn import DQNConfig
 from rllib_plugin.configs import FPGA, small
+from support import manual
 
 from fpga_gym_rllib import EnvRunner, adapt
 
@@ -70,6 +71,11 @@ def test_ppo_trains_on_each_kind_of_space(build, env_id):
     algorithm = build(ppo(env_id))
     assert_learns(algorithm)
     assert algorithm.env_runner.samples_in_bulk
+
+
+@pytest.mark.parametrize("name", manual.scripts("ray"))
+def test_the_manuals_snippets(name):
+    manual.run(manual.scripts("ray")[name])
 
 
 def test_ppo_ends_with_the_same_weights_as_under_the_stock_loop(build):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from support import manual
 
 import fpga_gym
 
@@ -25,6 +26,12 @@ def test_the_ppo_example_learns_the_same_weights_as_on_cpu(driver, monkeypatch, 
 
     assert (trained("xdma") == trained("cpu")).all()
     assert driver.report()["transfers"] > 2 * 9000 / 256
+
+
+def test_the_manuals_first_step(driver):
+    (script,) = manual.scripts("card").values()
+    manual.run(f"{script}envs.close()")
+    assert driver.report()["transfers"] > 0
 
 
 def test_a_pools_groups_share_the_card(driver):
