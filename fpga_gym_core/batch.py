@@ -55,10 +55,7 @@ class Batch:
         if threads is not None:
             threads = checks.integer("threads", threads, 1, MAX_THREADS)
         self.render_modes = [] if env.draw is EnvCore.draw else ["human", "rgb_array"]
-        if render_mode not in (None, *self.render_modes):
-            raise InvalidValueError(
-                f"render_mode must be one of {[None, *self.render_modes]}, not {render_mode!r}"
-            )
+        checks.choice("render_mode", render_mode, [None, *self.render_modes])
         self.render_mode = render_mode
         self._use(Configuration(env, variant, options))
         self.reader = ColumnReader(self.core)

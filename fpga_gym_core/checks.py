@@ -40,6 +40,11 @@ def number(name: str, value: Any, low: float, high: float) -> float:
     return float(real)
 
 
+def choice(name: str, value: Any, choices: Collection[str | None]) -> None:
+    if not isinstance(value, str | None) or value not in choices:
+        raise InvalidValueError(f"{name} must be one of {[*choices]}, not {reprlib.repr(value)}")
+
+
 def bounds(low: Any, high: Any, least: float, most: float) -> tuple[float, float]:
     """The reset options `low` and `high`: in order, and both from `least` to `most`."""
     low, high = number("low", low, least, most), number("high", high, least, most)

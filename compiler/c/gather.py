@@ -92,7 +92,9 @@ class Gatherer:
         field = words.constant(mask(run.width) << position)
         if run.repeated or word.is_mask:
             bit = self._sign_extended(word, start, 1)
-            return words.and_(bit, field) if fill is Fill.ZERO else words.shl(bit, position)
+            # Where either would do, zeros above give the tighter bounds.
+            zeros = fill is Fill.ZERO or (fill is Fill.ANY and position > 0)
+            return words.and_(bit, field) if zeros else words.shl(bit, position)
         if fill is Fill.SIGN:
             return words.shl(self._sign_extended(word, start, run.width), position)
         if fill is Fill.ANY:

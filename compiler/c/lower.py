@@ -56,7 +56,8 @@ class Lowering:
                 combine = {Op.AND: words.and_, Op.OR: words.or_, Op.XOR: words.xor}[node.op]
                 return self._bitwise(combine, *args)
             case Op.MUX:
-                return self._mux(*args)
+                idiom = self._extreme(node) or self._magnitude(node)
+                return self._joined([idiom], width) if idiom else self._mux(*args)
             case Op.ADD | Op.SUB:
                 return self._sum(args[0], args[1], subtract=node.op is Op.SUB)
             case Op.UMUL | Op.SMUL:
@@ -100,6 +101,29 @@ class Lowering:
                 a = self._gather.signal(word, high - low)
             parts.append(a)
         return concat(*parts)
+
+    def _extreme(self, mux: Node) -> Word | None:
+        """`a < b ? a : b` and its like. Cut into fields, they would not be one instruction."""
+        test = _node_of(mux.args[0], Op.ULT, Op.SLT)
+        if test is None or mux.width > 32 or {*test.args} != {*mux.args[1:]}:
+            return None
+        signed = test.op is Op.SLT
+        fill = Fill.SIGN if signed else Fill.ZERO
+        a, b, *choices = (self._word(x, fill) for x in (*test.args, *mux.args[1:]))
+        return self._words.select(self._words.less(a, b, signed=signed), *choices)
+
+    def _magnitude(self, mux: Node) -> Word | None:
+        """`a < 0 ? -a : a`."""
+        select, if_true, a = mux.args
+        negated = _node_of(if_true, Op.SUB)
+        if negated is None or mux.width > 32 or select != a[-1]:
+            return None
+        if negated.args != (constant(0, a.width), a):
+            return None
+        return self._words.magnitude(self._word(a, Fill.SIGN))
+
+    def _word(self, signal: Signal, fill: Fill) -> Word:
+        return self._gather.word(self._resolved(signal), fill)
 
     def _sum(self, a: Signal, b: Signal, *, subtract: bool) -> Signal:
         words = self._words
@@ -215,6 +239,11 @@ class Lowering:
             tuple(to_signed(entry >> low, 32) for entry in table) for low in range(0, width, 32)
         )
         return self._joined((words.lookup(position, column) for column in columns), width)
+
+
+def _node_of(signal: Signal, *ops: Op) -> Node | None:
+    """The node whose whole output the signal is, if it has one of those operators."""
+    return next((node for node in signal.nodes if node.op in ops and node.output == signal), None)
 
 
 def _cuts(a: Signal, b: Signal) -> list[int]:

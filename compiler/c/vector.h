@@ -85,6 +85,7 @@ INLINE vec vec_lookup(vec index, const int32_t *table, int size)
 
 INLINE vec vec_min(vec a, vec b) { return (vec)X86(min_epi32)((reg)a, (reg)b); }
 INLINE vec vec_max(vec a, vec b) { return (vec)X86(max_epi32)((reg)a, (reg)b); }
+INLINE vec vec_abs(vec a) { return (vec)X86(abs_epi32)((reg)a); }
 INLINE vec vec_shl_by(vec a, vec places) { return (vec)X86(sllv_epi32)((reg)a, (reg)places); }
 INLINE vec vec_shr_by(vec a, vec places) { return (vec)X86(srlv_epi32)((reg)a, (reg)places); }
 
@@ -117,6 +118,7 @@ INLINE vec vec_zip_high_pairs(vec a, vec b) { return (vec)X86(unpackhi_epi64)((r
 INLINE vec vec_select(vec mask, vec a, vec b) { return (mask & a) | (~mask & b); }
 INLINE vec vec_min(vec a, vec b) { return vec_select(a < b, a, b); }
 INLINE vec vec_max(vec a, vec b) { return vec_select(a < b, b, a); }
+INLINE vec vec_abs(vec a) { return (a ^ (a >> 31)) - (a >> 31); }
 INLINE vec vec_zip_low(vec a, vec b) { return (vec){a[0], b[0], a[1], b[1]}; }
 INLINE vec vec_zip_high(vec a, vec b) { return (vec){a[2], b[2], a[3], b[3]}; }
 INLINE vec vec_zip_low_pairs(vec a, vec b) { return (vec){a[0], a[1], b[0], b[1]}; }

@@ -73,6 +73,9 @@ class Words:
             return a
         return self.make("sub", a, b, low=a.low - b.high, high=a.high - b.low)
 
+    def magnitude(self, a: Word) -> Word:
+        return self.make("abs", a, low=max(a.low, -a.high, 0), high=max(a.high, -a.low))
+
     def product(self, a: Word, b: Word, start: int, *, signed: bool) -> Word:
         """32 bits from `start` up of the full product."""
         if signed or min(a.low, b.low) >= 0:
@@ -119,7 +122,9 @@ class Words:
     def _within_hull(self, op: str, a: Word, b: Word) -> Word:
         """No bitwise operation needs more bits than its wider operand."""
         high = mask(max(a.high, b.high, ~a.low, ~b.low, 0).bit_length())
-        return self.make(op, a, b, low=0 if min(a.low, b.low) >= 0 else ~high, high=high)
+        if min(a.low, b.low) >= 0:  # nor is its result more than their sum
+            return self.make(op, a, b, low=0, high=min(high, a.high + b.high))
+        return self.make(op, a, b, low=~high, high=high)
 
     def shl(self, a: Word, places: int) -> Word:
         if places == 0 or places >= 32:

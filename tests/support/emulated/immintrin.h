@@ -1,6 +1,7 @@
 /* Stands in for the compiler's header, so that AVX-512 code runs on any processor. */
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512/abs.h>
 #include <simde/x86/avx512/blend.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
