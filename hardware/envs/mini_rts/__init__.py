@@ -1,0 +1,114 @@
+"""MiniRTS-v0: a real-time strategy game for one player against a script, or for two."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from fpga_gym_core import Bool, Design, EnvCore, Int, Struct, UInt, Variant, View, checks
+from fpga_gym_core.design import MAX_FRAME_SKIP
+from fpga_gym_core.errors import InvalidValueError
+from fpga_gym_core.fields import Layout
+from fpga_gym_hardware import rts
+from fpga_gym_hardware.envs.mini_rts import layout
+from fpga_gym_hardware.envs.mini_rts.layout import Action, Duty, Kind
+from fpga_gym_hardware.envs.mini_rts.picture import picture
+from fpga_gym_hardware.envs.mini_rts.views import PLANES_SHAPE, PlayersView
+
+PARTS = ("pkg", "orders", "unit", "economy", "side", "tick", "reset", "observe")
+FRAME_SKIP = 50
+MAX_START = 60_000
+
+
+@dataclass(frozen=True)
+class MiniRTS(EnvCore):
+    """Gather, build and fight on a 20x20 map, under fog, until one base falls."""
+
+    players: int = 1
+    obs_type: str = "units"
+    opponent: str = "simple"
+    opponent_frame_skip: int | None = None  # 50 for a script; for player 1, every step
+    opening_script: str = "simple"
+    earliest_start: int = 0
+    latest_start: int = 0
+
+    variants = (
+        Variant("MiniRTS-v0", max_episode_steps=30_000, keywords={"frame_skip": FRAME_SKIP}),
+    )
+    design = Design(
+        name="mini_rts",
+        sources=[*rts.SOURCES, *(Path(__file__).with_name(f"mini_rts_{p}.sv") for p in PARTS)],
+        state=layout.STATE,
+        options=layout.OPTIONS,
+        action=UInt(4)[rts.SIDES],
+        obs=layout.ENTRY[rts.SIDES, *layout.TABLE_SHAPE],
+        info=Struct(opening=Bool()[rts.SIDES]),
+        reward=Int(2),
+        players=rts.SIDES,
+        reset_random_bits=128,
+    )
+    has_winner = True
+    render_fps = 8
+
+    def __post_init__(self) -> None:
+        checks.integer("players", self.players, 1, rts.SIDES)
+        checks.choice("obs_type", self.obs_type, ("units", "planes"))
+        checks.choice("opponent", self.opponent, layout.SCRIPTS)
+        if self.players > 1 and self.opponent != MiniRTS.opponent:
+            raise InvalidValueError("opponent is for players=1: with two, your actions play both")
+        checks.choice("opening_script", self.opening_script, layout.SCRIPTS)
+        if self.opponent_frame_skip is not None:
+            checks.integer("opponent_frame_skip", self.opponent_frame_skip, 1, MAX_FRAME_SKIP)
+        checks.integer("latest_start", self.latest_start, 0, MAX_START)
+        checks.integer("earliest_start", self.earliest_start, 0, self.latest_start)
+
+    def view(self) -> View:
+        as_planes = self.obs_type == "planes"
+        obs = UInt(8, np.uint8)[PLANES_SHAPE] if as_planes else layout.ENTRY[layout.TABLE_SHAPE]
+        return PlayersView(
+            action=self._for_each_player(UInt(4)),
+            obs=self._for_each_player(obs),
+            info=Struct(opening=self._for_each_player(Bool())),
+            players=self.players,
+            as_planes=as_planes,
+        )
+
+    def action_space(self) -> spaces.Space[Any]:
+        if self.players == 1:
+            return spaces.Discrete(len(Action))
+        return spaces.MultiDiscrete([len(Action)] * self.players)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        shape = self.signature.columns[0].shape
+        if self.obs_type == "planes":
+            return spaces.Box(0, 255, shape, np.uint8)
+        highs = np.int16([max(Kind), rts.EDGE, rts.EDGE, layout.ENTRY.limits[1], max(Duty)])
+        return spaces.Box(0, np.broadcast_to(highs, shape), shape, np.int16)
+
+    def option_values(self) -> dict[str, Any]:
+        scripted = self.players == 1
+        return {
+            "opponent": layout.SCRIPTS[self.opponent] if scripted else layout.PLAYER,
+            "opening_script": layout.SCRIPTS[self.opening_script],
+            "opponent_frame_skip": self.opponent_frame_skip or (FRAME_SKIP if scripted else 1),
+            "earliest_start": self.earliest_start,
+            "latest_start": self.latest_start,
+        }
+
+    def state_limits(self) -> dict[str, tuple[float, float]]:
+        places = (f"sides.{place}.{axis}" for place in ("resource", "units.at") for axis in "xy")
+        kinds = {"sides.units.kind": (0, max(Kind))}
+        troops = dict.fromkeys(("sides.training", "sides.orders.troop"), (0, Kind.RANGED))
+        return {**dict.fromkeys(places, (0, rts.EDGE)), **kinds, **troops}
+
+    ended_state_limits = state_limits
+
+    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
+        return picture(state)
+
+    def _for_each_player(self, one: Layout) -> Layout:
+        return one if self.players == 1 else one[self.players]

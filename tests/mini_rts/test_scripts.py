@@ -1,0 +1,147 @@
+"""The scripted opponents, the two sides' clocks, the opening, and how games start and end."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from support.mini_rts import BY_KIND, HOME, Game, random_games, units_of
+
+import fpga_gym
+from fpga_gym_hardware.envs.mini_rts.layout import Action, Duty, Kind
+
+
+def scripted(script, us=1, **keywords):
+    """A game whose side is played by a script throughout."""
+    game = Game(us, opening_script=script, **keywords)
+    game.saved.state["opening"][...] = 30_000
+    return game
+
+
+@pytest.mark.parametrize(
+    ("script", "troop"), [("simple", Kind.MELEE), ("hit_and_run", Kind.RANGED)]
+)
+def test_a_script_builds_three_workers_a_barracks_and_then_troops(script, troop):
+    game = scripted(script, opponent_frame_skip=50)
+    game.stock = 450
+    game.play(150)
+    assert (len(game.units(Kind.WORKER)), game.barracks.duty) == (3, Duty.IDLE)
+    game.play(200)
+    counts = [len(game.units(kind)) for kind in (Kind.WORKER, Kind.BARRACKS, troop)]
+    assert counts == [3, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("script", "troop", "enough", "duty"),
+    [
+        ("simple", Kind.MELEE, 5, Duty.ATTACK_BASE),
+        ("hit_and_run", Kind.RANGED, 2, Duty.HIT_AND_RUN),
+    ],
+)
+def test_a_script_sets_out_once_it_has_enough_troops(script, troop, enough, duty):
+    game = scripted(script)
+    troops = [game.add(troop) for _ in range(enough - 1)]
+    game.play(1)
+    assert {unit.duty for unit in troops} == {Duty.IDLE}
+    troops.append(game.add(troop))
+    game.play(1)
+    assert {unit.duty for unit in troops} == {duty}
+
+
+@pytest.mark.parametrize("script", ["simple", "hit_and_run"])
+@pytest.mark.parametrize(
+    ("foe", "duty"),
+    [((80, 30), Duty.DEFEND), ((81, 30), Duty.IDLE), ((130, 100), Duty.ATTACK_IN_RANGE)],
+)
+def test_a_script_answers_the_foes_that_it_sees(script, foe, duty):
+    game = scripted(script)
+    troop = game.add(Kind.MELEE, (100, 100))
+    game.dummy(Kind.WORKER, foe)
+    game.play(1)
+    assert troop.duty == duty
+
+
+def test_player_1_decides_only_as_often_as_its_own_frame_skip_says():
+    game = Game(1, opponent_frame_skip=20)
+    troop = game.add(Kind.MELEE, HOME)
+    game.play(1, Action.DEFEND)
+    game.play(19, Action.ATTACK_BASE)
+    assert troop.duty == Duty.DEFEND
+    game.play(1, Action.ATTACK_BASE)
+    assert troop.duty == Duty.ATTACK_BASE
+
+
+def test_player_0_is_not_held_to_that_clock():
+    game = Game(0, opponent_frame_skip=20)
+    troop = game.add(Kind.MELEE, HOME)
+    game.play(1, Action.DEFEND)
+    game.play(1, Action.ATTACK_BASE)
+    assert troop.duty == Duty.ATTACK_BASE
+
+
+@pytest.mark.parametrize(("given", "period"), [(None, 50), (20, 20), (1, 1), (1024, 1024)])
+def test_the_opponents_frame_skip_is_apart_from_the_agents(given, period):
+    envs = fpga_gym.make_vec("MiniRTS-v0", 1, frame_skip=7, opponent_frame_skip=given)
+    envs.reset(seed=0)
+    for _ in range(9):
+        envs.step([0])
+    assert envs.snapshot().state["decision"] == -63 % period
+
+
+def test_a_player_at_frame_skip_50_equals_one_on_a_clock_of_50():
+    """So "equal frame skip" gives neither side an edge."""
+    held, clocked = (
+        fpga_gym.make_vec("MiniRTS-v0", 16, players=2, seed=0, **keywords)
+        for keywords in ({}, {"frame_skip": 25, "opponent_frame_skip": 50})
+    )
+    held.reset(), clocked.reset()
+    rng = np.random.default_rng(0)
+    for actions in rng.integers(9, size=(8, 16, 2)):
+        clocked.step(actions)
+        ignored = np.stack([actions[:, 0], rng.integers(9, size=16)], axis=1)
+        np.testing.assert_array_equal(clocked.step(ignored)[0], held.step(actions)[0])
+
+
+def test_the_opening_is_uniform_up_to_a_ceiling_that_can_be_lowered():
+    envs = fpga_gym.make_vec("MiniRTS-v0", 5000, seed=0, latest_start=500)
+    envs.reset()
+    lengths = envs.snapshot().state["opening"]
+    assert (lengths.min(), lengths.max()) == (0, 500)
+    assert stats.chisquare(np.bincount(lengths)).pvalue > 0.01
+    envs.configure(earliest_start=5, latest_start=9)
+    envs.reset()
+    assert set(envs.snapshot().state["opening"]) == {5, 6, 7, 8, 9}
+
+
+def test_actions_count_only_once_the_opening_is_over():
+    envs = fpga_gym.make_vec("MiniRTS-v0", 2, earliest_start=100, latest_start=100)
+    _, infos = envs.reset(seed=[3, 3])
+    for opening in True, True, False:
+        assert infos["opening"].tolist() == [opening] * 2
+        obs, *_, infos = envs.step([Action.BUILD_WORKER, Action.ATTACK_BASE])
+        assert np.array_equal(*obs) == opening
+
+
+def test_each_side_starts_with_a_base_200_in_stock_and_elfs_random_extras():
+    envs = fpga_gym.make_vec("MiniRTS-v0", 4000, players=2, seed=0)
+    obs, _ = envs.reset()
+    saved = envs.snapshot()
+    units = units_of(saved)
+    assert (saved.state["sides.stock"] == 200).all()
+    assert (units["health"] == BY_KIND.health[units["kind"]]).all()
+    means = [(units["kind"] == kind).sum(-1).mean(0) for kind in list(Kind)[Kind.WORKER :]]
+    np.testing.assert_allclose(np.transpose(means), [[1.5, 0.5, 0.5, 0.2, 1]] * 2, atol=0.04)
+    assert max(units["x"].max(), units["y"].max()) < 100
+    assert not obs[:, :, 17:].any()
+    assert abs(np.corrcoef(units["x"][:, :, 0].T)[0, 1]) < 0.05
+
+
+def test_a_mirror_match_is_even_over_10_000_games():
+    returns = random_games(10_000, earliest_start=30_000, latest_start=30_000)
+    wins, losses = (returns > 0).sum(), (returns < 0).sum()
+    print(f"{wins} wins and {losses} losses")
+    assert 4700 <= min(wins, losses) <= max(wins, losses) <= 5300
+
+
+@pytest.mark.parametrize("script", ["simple", "hit_and_run"])
+def test_a_script_beats_random_play(script):
+    losses = (random_games(500, opponent=script) < 0).sum()
+    assert stats.binomtest(losses, 500, alternative="greater").pvalue < 1e-4
