@@ -44,6 +44,7 @@ class _Trial:
             "runs_on": self._runs_on,
             "seed": 0,
             "max_episode_steps": _TIME_LIMIT,
+            "frame_skip": 1,
             **keywords,
         }
         batch = Batch(self._env_id, lanes, **keywords)

@@ -93,11 +93,14 @@ def test_the_first_worker_walks_to_the_site_and_builds_for_40_ticks(game):
 
 def test_another_worker_takes_over_from_a_builder_that_dies(game):
     builder, _ = game.add(Kind.WORKER, SITE, health=1), game.add(Kind.WORKER, SITE)
-    game.foe(Kind.MELEE, SITE, pause=20)
+    raider = game.foe(Kind.MELEE, SITE, pause=20)
     game.stock = 200
     game.play(1, Action.BUILD_BARRACKS)
-    game.play(45)
-    assert (builder.kind, game.barracks.kind) == (Kind.VACANT, Kind.BARRACKS)
+    game.play(20)
+    assert (builder.kind, game.barracks.kind) == (Kind.VACANT, Kind.VACANT)
+    raider.at = (199, 0)
+    game.play(11 + 20)  # back from the resource, and the half of the work that is left
+    assert game.barracks.kind == Kind.BARRACKS
 
 
 def test_a_barracks_falls_with_what_it_was_making_and_can_be_built_again(game):

@@ -64,11 +64,10 @@ def picture(state: Mapping[str, Any]) -> Image:
 def _units(state: Mapping[str, Any]) -> Iterator[tuple[int, Kind, tuple[int, int], int, int]]:
     names = ("kind", "at.x", "at.y", "health", "duty")
     for side in range(SIDES):
-        for kind, x, y, *rest in zip(
-            *(state[f"sides.units.{n}"][side] for n in names), strict=True
-        ):
+        fields = (state[f"sides.units.{name}"][side].tolist() for name in names)
+        for kind, x, y, health, duty in zip(*fields, strict=True):
             if kind >= Kind.WORKER:
-                yield side, Kind(kind), _pixel(side, x, y), *rest
+                yield side, Kind(kind), _pixel(side, x, y), health, duty
 
 
 def _pixel(side: int, x: int, y: int) -> tuple[int, int]:
