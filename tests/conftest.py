@@ -14,6 +14,7 @@ os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to fi
 
 # The slowest files start first, so that none is left for the end while the other cores idle.
 SLOWEST = [
+    "mini_rts/test_card.py",
     "rllib_plugin/test_ray.py",
     "conformance/test_devices.py",
     "rtl/test_benches.py",

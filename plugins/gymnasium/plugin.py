@@ -10,6 +10,7 @@ import numpy as np
 import gymnasium
 from fpga_gym_core import Batch, InvalidValueError, Library, Variant, hookimpl
 from fpga_gym_core.configuration import NO_LIMIT
+from fpga_gym_core.registry import registry
 from fpga_gym_gymnasium.single import Env
 from fpga_gym_gymnasium.vector import VectorEnv
 from gymnasium.envs.registration import EnvSpec
@@ -49,6 +50,8 @@ def make(env_id: str, **keywords: Any) -> Env:
 
 def make_without_limit(env_id: str, **keywords: Any) -> Env:
     """For `gymnasium.make`, which keeps the time limit to itself and adds a wrapper for it."""
+    if "frame_skip" in registry().envs[env_id].variant.keywords:
+        return make(env_id, **keywords)  # its limit is in ticks, and the wrapper would count steps
     env = make(env_id, max_episode_steps=NO_LIMIT, **keywords)
     if keywords.get("frame_skip", 1) > 1:
         warnings.warn(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.vector.utils import batch_space
 from support.catalogue import DESIGN_IDS, IDS
+from support.states import card_of
 
 from fpga_gym import conformance
 from fpga_gym_core import Batch, Device, Op
@@ -21,9 +22,9 @@ def test_conforms(runs_on, env_id):
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_the_card_takes_one_clock_for_each_further_lane(env_id):
     def clocks(lanes):
-        batch = Batch(env_id, lanes, runs_on="sim")
+        batch = Batch(env_id, lanes, runs_on="sim", frame_skip=1)
         batch.reset()
-        counters = batch._lanes.card.counters
+        counters = card_of(batch).counters
         before = counters()["busy_clocks"]
         batch.step_then_reset(batch_space(batch.core.action_space(), lanes).sample())
         return counters()["busy_clocks"] - before

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.vector.utils import batch_space
 from support.catalogue import DESIGN_IDS, design_of
+from support.mini_rts import crowded
 
 from fpga_gym_core import Op, Request
 from fpga_gym_core.configuration import Configuration
@@ -59,7 +60,9 @@ def integers(rows):
 
 def play_on_cpu(env_id):
     """Yields the stimuli, the lanes afterwards and the results of each command."""
-    configuration = Configuration(*registry().envs[env_id], {"max_episode_steps": 60})
+    options = {"max_episode_steps": 60, "frame_skip": 1}
+    options |= {"players": 2} if env_id == "MiniRTS-v0" else {}  # the core's own actions
+    configuration = Configuration(*registry().envs[env_id], options)
     design, settings = configuration.core.design, configuration.settings
     lanes = CpuDevice().open(Request(design, LANES))
     space = batch_space(configuration.core.action_space(), LANES)
@@ -78,6 +81,8 @@ def play_on_cpu(env_id):
             for seed, action, lane in zip(*map(integers, (seeds, packed, before)), strict=True)
         ]
         yield stimuli, integers(lanes.read()), results
+        if op == Op.RESET and env_id == "MiniRTS-v0":  # a new game would take long to any blows
+            lanes.write(crowded(LANES)._lanes.read())
 
 
 def columns_of(layout, values):

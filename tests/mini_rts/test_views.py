@@ -1,5 +1,6 @@
 """One player or two, with tables or planes."""
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -70,6 +71,13 @@ def test_one_player_gets_player_0s_view_and_no_way_to_the_other(obs_type):
         assert obs.base is None or obs.base.size == obs.size
         total += abs(rewards).sum()
     assert total > 0
+
+
+def test_gymnasiums_own_make_keeps_the_limit_in_ticks():
+    env = gymnasium.make("fpga_gym:FPGA/MiniRTS-v0", players=2, disable_env_checker=True)
+    env.reset(seed=0)
+    env.unwrapped.configure(frame_skip=1000)
+    assert [env.step([0, 0])[3] for _ in range(30)] == [False] * 29 + [True]
 
 
 def test_planes_pass_check_env():

@@ -99,6 +99,7 @@ def test_every_env(env_id):
         "Blackjack": FlattenObservations,
         "CliffWalking": FlattenObservations,
         "FrozenLake": FlattenObservations,
+        "MiniRTS": FlattenObservations,
         "Taxi": FlattenObservations,
         "Seaquest": FloatObservations,
     }

@@ -154,6 +154,14 @@ def crowd(saved, rng):
     return saved
 
 
+def crowded(lanes, **keywords):
+    """A batch for two players, in such states."""
+    batch = Batch("MiniRTS-v0", lanes, seed=0, players=2, **keywords)
+    batch.reset()
+    batch.restore(crowd(batch.snapshot(), np.random.default_rng(0)))
+    return batch
+
+
 def random_games(count, **keywords):
     """The returns of that many games, in which any side that no script plays acts at random."""
     batch = Batch("MiniRTS-v0", count, seed=0, **keywords)

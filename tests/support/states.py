@@ -1,4 +1,4 @@
-"""Puts envs into chosen states."""
+"""Reaches into envs: their states, and the card under them."""
 
 
 def set_state(envs, **fields):
@@ -9,3 +9,7 @@ def set_state(envs, **fields):
     saved.lanes["ended"][:] = False
     saved.lanes["elapsed"][:] = 0
     return envs.restore(saved)
+
+
+def card_of(batch):
+    return getattr(batch._lanes, "inner", batch._lanes).card

@@ -23,8 +23,9 @@ def rollout(env, steps=30):
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_a_step_counter_resets_lanes_as_the_time_limit_does(env_id):
     transforms = envs.Compose(envs.StepCounter(11), envs.RewardSum(), envs.InitTracker())
-    counted = envs.TransformedEnv(make(env_id, seed=1, max_episode_steps=-1), transforms)
-    expected = rollout(make(env_id, seed=1, max_episode_steps=11))
+    ticking = partial(make, env_id, seed=1, frame_skip=1)
+    counted = envs.TransformedEnv(ticking(max_episode_steps=-1), transforms)
+    expected = rollout(ticking(max_episode_steps=11))
     found = rollout(counted)
     assert (found.select(*expected.keys(True, True)) == expected).all()
     assert found["is_init"][:, 1:].equal(found["next", "done"][:, :-1])
