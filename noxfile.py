@@ -7,7 +7,8 @@ import shutil
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nox
@@ -20,6 +21,7 @@ ROOT = Path.cwd()
 TOOLS = ROOT / ".tools"
 DIST = ROOT / "dist"
 PYTHONS = nox.project.python_versions(PROJECT)
+EXTRAS = list(PROJECT["project"]["optional-dependencies"])
 MOST_INSTALL_SECONDS = 300
 OLDEST_GYMNASIUM = "gymnasium==1.2.2"
 # Run again under the oldest: its interfaces, spaces, pictures and toy-text rules differ.
@@ -51,16 +53,22 @@ EXTRA_COMMANDS = {
     "render": ["record CartPole-v1", "record Taxi-v4 --max-frames 9"],
 }
 
+Chore = Callable[[nox.Session], None]
+
 
 def group(*names: str) -> list[str]:
     return list(nox.project.dependency_groups(PROJECT, *names))
 
 
-def build_wheel(session: nox.Session, folder: Path) -> Path:
+def build_wheel(session: nox.Session, folder: Path, meanwhile: Chore | None = None) -> Path:
     """Builds the sdist, and the wheel from that, so that a file which either lacks is missed."""
     shutil.rmtree(folder, ignore_errors=True)
     session.install("--no-compile", "build")
-    session.run("python", "-m", "build", "--outdir", folder, silent=True)
+    with ThreadPoolExecutor() as pool:
+        done = pool.submit(session.run, "python", "-m", "build", "--outdir", folder, silent=True)
+        if meanwhile:
+            meanwhile(session)
+    done.result()
     (wheel,) = folder.glob("*.whl")
     return wheel
 
@@ -71,9 +79,9 @@ def install_wheel(session: nox.Session, wheel: Path, *extras: str) -> None:
     session.install("--no-compile", f"{wheel}[{','.join(extras)}]" if extras else wheel)
 
 
-def install_project(session: nox.Session, *extras: str) -> Path:
+def install_project(session: nox.Session, *extras: str, meanwhile: Chore | None = None) -> Path:
     """Installs a new wheel, so that what runs is what users get. Returns the wheel."""
-    wheel = build_wheel(session, Path(session.create_tmp(), "wheel"))
+    wheel = build_wheel(session, Path(session.create_tmp(), "wheel"), meanwhile)
     session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
     install_wheel(session, wheel, *extras)
     return wheel
@@ -94,6 +102,12 @@ def install_simulators(session: nox.Session) -> None:
     session.env["PATH"] = os.pathsep.join(map(str, [session.bin, *path]))
     session.env["FPGA_GYM_CACHE_DIR"] = str((session.cache_dir / "builds").resolve())
     session.env["FUSE_LIBRARY_PATH"] = str(TOOLS / "lib" / "libfuse3.so")
+
+
+def install_test_tools(session: nox.Session) -> None:
+    install_simulators(session)
+    session.install("--no-compile", *group("test", "types"))  # most of it is never imported
+    session.run("python", ".ci/fetch_browser.py")
 
 
 def check_packages(session: nox.Session, wheel: Path) -> None:
@@ -119,10 +133,8 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Everything under the newest Gymnasium, then what depends on it under the oldest."""
     session.env.update(MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # a worker has one core
-    install_simulators(session)
-    session.install("--no-compile", *group("test", "types"))  # most of it is never imported
-    session.run("python", ".ci/fetch_browser.py")
-    wheel = install_project(session, "hdl", "learners", "pettingzoo", "render", "sb3", "torchrl")
+    extras = [extra for extra in EXTRAS if extra != "rllib"]
+    wheel = install_project(session, *extras, meanwhile=install_test_tools)
     session.install("--upgrade", "gymnasium")
     if session.posargs:
         if any(RLLIB_TESTS in argument for argument in session.posargs):
@@ -197,10 +209,7 @@ def learners(session: nox.Session) -> None:
 RELEASE_PARTS = [
     nox.param(PYTHONS[0], "build", id="build"),
     *(nox.param(v, part, id=f"{part}-{v}") for part in ("wheel", "git") for v in PYTHONS),
-    *(
-        nox.param(PYTHONS[0], part, id=part)
-        for part in ("types", *PROJECT["project"]["optional-dependencies"])
-    ),
+    *(nox.param(PYTHONS[0], part, id=part) for part in ("types", *EXTRAS)),
 ]
 
 
