@@ -50,6 +50,9 @@ class BuildWithKernels(build_ext):
             )
 
 
+if sys.platform == "win32":
+    sys.exit("fpga-gym needs Linux or macOS. On Windows, install it under WSL.")
+
 NATIVE = Path("plugins/cpu/native")
 
 setup(
