@@ -1,7 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from scipy import stats
+from support.physics import assert_uniform, largest_error, reference_step
 from support.states import set_state
 
 import fpga_gym
@@ -24,26 +24,17 @@ def played_states(count, rng):
     return np.concatenate(seen)[:count]
 
 
-def reference_step(states, actions, **keywords):
-    env = gymnasium.make("CartPole-v1", **keywords).unwrapped
-    outcomes = []
-    for state, action in zip(states, actions, strict=True):
-        env.state, env.steps_beyond_terminated = state, None
-        outcomes.append(env.step(int(action))[:3])
-    return map(np.array, zip(*outcomes, strict=True))
-
-
 def check_one_step(states, rng, **keywords):
+    actions = rng.integers(2, size=len(states))
     envs = fpga_gym.make_vec("CartPole-v1", len(states), **keywords)
     envs.reset()
     set_state(envs, **dict(zip(FIELDS, states.T, strict=True)))
-    actions = rng.integers(2, size=len(states))
     obs, reward, terminated, _, _ = envs.step(actions)
-    expected_obs, expected_reward, expected_end = reference_step(states, actions, **keywords)
+    expected_obs, expected_reward, expected_end = reference_step(
+        "CartPole-v1", states, actions, **keywords
+    )
 
-    error = np.abs(obs - expected_obs).max()
-    print(f"largest error over {len(states)} states: {error:.2g}")
-    assert error < TOLERANCE
+    assert largest_error("the observation", obs, expected_obs) < TOLERANCE
     margin = np.min([abs(abs(expected_obs[:, i]) - at) for i, at in THRESHOLDS.items()], axis=0)
     clear = margin > TOLERANCE
     assert 0 < expected_end[clear].mean() < 1
@@ -75,6 +66,4 @@ def test_sutton_barto_reward():
 def test_start_states_are_uniform_and_independent(options):
     obs, _ = fpga_gym.make_vec("CartPole-v1", 20_000).reset(seed=0, options=options)
     low, high = float(options.get("low", -0.05)), options.get("high", 0.05)
-    for column in obs.T:
-        assert stats.kstest(column, stats.uniform(low, high - low).cdf).pvalue > 1e-3
-    assert abs(np.corrcoef(obs.T) - np.eye(4)).max() < 0.03
+    assert_uniform(obs.T, [(low, high)] * 4)

@@ -31,7 +31,7 @@ def reference_step(env_id, states, actions, **keywords):
     env = gymnasium.make(env_id, **keywords).unwrapped
     outcomes = []
     for state, action in zip(states, actions, strict=True):
-        env.state = state
+        env.state, env.steps_beyond_terminated = state, None  # the latter is CartPole's
         outcomes.append(env.step(action)[:3])
     return Outcome(*map(np.array, zip(*outcomes, strict=True)))
 
