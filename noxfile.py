@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import tempfile
-import time
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -241,10 +240,11 @@ def run_main_job(session: nox.Session) -> None:
 
 def try_git(session: nox.Session) -> None:
     """Installs the last commit, with pip's defaults."""
-    start = time.monotonic()
+    start = os.times()
     session.install(f"git+{ROOT.as_uri()}")
-    seconds = time.monotonic() - start
-    session.log(f"the install from source took {seconds:.0f} s")
+    end = os.times()
+    seconds, busy = end.elapsed - start.elapsed, sum(end[:4]) - sum(start[:4])
+    session.log(f"the install from source took {seconds:.0f} s, and {busy:.0f} s of processor time")
     run_main_job(session)
     if seconds > MOST_INSTALL_SECONDS:
         session.error(f"an install from source must take under {MOST_INSTALL_SECONDS} s")
