@@ -3,45 +3,30 @@
 Name env ids to measure only those.
 """
 
-import copy
 import itertools
 import sys
-from collections.abc import Callable
 from functools import partial
 
 import gymnasium
-import numpy as np
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+from support import GYMNASIUM_IDS
 from torchrl.envs import EnvBase, GymWrapper
 
 import fpga_gym
+from fpga_gym.peers import Step, copies, random_actions, stepper
 from fpga_gym.timing import race
 from fpga_gym_core.terminal import print_table
 
 NUM_ENVS = 4096
 TARGET = 100
 ACTION_BATCHES = 61  # random ones, drawn before the timing and then taken in turn
-ENV_IDS = [
-    "CartPole-v1",
-    "Acrobot-v1",
-    "MountainCar-v0",
-    "MountainCarContinuous-v0",
-    "Pendulum-v1",
-    "Blackjack-v1",
-    "CliffWalking-v1",
-    "FrozenLake-v1",
-    "Taxi-v4" if "Taxi-v4" in gymnasium.registry else "Taxi-v3",
-]
-
-Step = Callable[[], object]
 
 
 def sb3_step(envs: VecEnv) -> Step:
     space = gymnasium.vector.utils.batch_space(envs.action_space, NUM_ENVS)
-    actions = itertools.cycle([np.asarray(space.sample()) for _ in range(ACTION_BATCHES)])
     envs.reset()
-    return lambda: envs.step(next(actions))
+    return stepper(envs, random_actions(space))
 
 
 def torchrl_step(env: EnvBase) -> Step:
@@ -70,15 +55,9 @@ class FloatProb(gymnasium.Wrapper):
         return obs, {"prob": float(info["prob"])}
 
 
-def makers(env: gymnasium.Env) -> list[Callable[[], gymnasium.Env]]:
-    """Copies of one env that share its transition table: thousands of Taxi's take gigabytes."""
-    table = getattr(env.unwrapped, "P", None)
-    return [lambda: copy.deepcopy(env, {id(table): table})] * NUM_ENVS
-
-
 def rows(env_id: str) -> list[list[str]]:
     ours, env = partial(fpga_gym.make_vec, env_id, NUM_ENVS), gymnasium.make(env_id)
-    steps = sb3_step(ours(library="sb3")), sb3_step(DummyVecEnv(makers(env)))
+    steps = sb3_step(ours(library="sb3")), sb3_step(DummyVecEnv(copies(env, NUM_ENVS)))
     found = [row(env_id, "SB3", *steps)]
     if env_id == "Blackjack-v1":  # GymWrapper does not take its tuples
         return found
@@ -86,7 +65,7 @@ def rows(env_id: str) -> list[list[str]]:
     discrete = isinstance(env.observation_space, gymnasium.spaces.Discrete)
     if env_id == "FrozenLake-v1":
         env = FloatProb(env)
-    sync = SyncVectorEnv(makers(env), autoreset_mode=AutoresetMode.SAME_STEP)
+    sync = SyncVectorEnv(copies(env, NUM_ENVS), autoreset_mode=AutoresetMode.SAME_STEP)
     theirs = torchrl_step(GymWrapper(sync, categorical_action_encoding=discrete))
     found.append(row(env_id, "TorchRL", torchrl_step(ours(library="torchrl")), theirs))
     if discrete:
@@ -97,7 +76,7 @@ def rows(env_id: str) -> list[list[str]]:
 
 def main() -> None:
     headers = [f"measured, {NUM_ENVS:,} envs", "library", "M steps/s", "its own, k", "ratio"]
-    table = [found for env_id in sys.argv[1:] or ENV_IDS for found in rows(env_id)]
+    table = [found for env_id in sys.argv[1:] or GYMNASIUM_IDS for found in rows(env_id)]
     print_table(headers, table, numbers=headers[2:])
 
 

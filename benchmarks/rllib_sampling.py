@@ -13,6 +13,7 @@ os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # nothing here may start it by acci
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.connectors.env_to_module import FlattenObservations
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+from support import GYMNASIUM_IDS
 
 import fpga_gym_rllib
 from fpga_gym.timing import race
@@ -20,17 +21,6 @@ from fpga_gym_core.terminal import print_table
 
 NUM_ENVS, FRAGMENT = 256, 32
 TARGET = 5
-ENV_IDS = [
-    "CartPole-v1",
-    "Acrobot-v1",
-    "MountainCar-v0",
-    "MountainCarContinuous-v0",
-    "Pendulum-v1",
-    "Blackjack-v1",
-    "CliffWalking-v1",
-    "FrozenLake-v1",
-    "Taxi-v3",
-]
 NEED_FLATTENING = ("Blackjack", "CliffWalking", "FrozenLake", "Taxi")
 
 
@@ -62,7 +52,9 @@ def row(env_id: str) -> list[str]:
 def main() -> None:
     headers = [f"measured, {NUM_ENVS} envs, k steps/s", "stock", "stock loop, our env", "bulk"]
     headers.append("bulk / stock")
-    print_table(headers, [row(env_id) for env_id in sys.argv[1:] or ENV_IDS], numbers=headers[1:])
+    print_table(
+        headers, [row(env_id) for env_id in sys.argv[1:] or GYMNASIUM_IDS], numbers=headers[1:]
+    )
 
 
 if __name__ == "__main__":

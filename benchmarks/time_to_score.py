@@ -4,8 +4,6 @@ The time includes making the envs and the model, and leaves out the evaluations.
 others than 0, 1 and 2.
 """
 
-import math
-import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -15,10 +13,10 @@ import gymnasium
 from gymnasium.vector import AutoresetMode
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
+from support.scores import Name, Outcome, compare, until_score
 from torchrl.envs import GymEnv, GymWrapper
 
 import fpga_gym
-from fpga_gym_core.terminal import print_table
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 import cartpole_ppo_sb3 as sb3
@@ -30,8 +28,6 @@ BUDGET = 500_000
 # Env steps between evaluations, by settings: once for each update, or two of the tutorial's.
 EVALUATE_EVERY = {"the example's": 8192, "PPO's defaults": 2048, "its PPO tutorial's": 2000}
 TUTORIAL = torchrl.Settings(frames_per_batch=1000, minibatch=64, epochs=10, learning_rate=3e-4)
-
-Name = tuple[str, str, str]  # library, envs, settings
 
 
 def with_sb3(make_envs: Callable, settings: dict, run: Run, seed: int) -> None:
@@ -47,6 +43,7 @@ def wrapped_sync_envs() -> GymWrapper:
     return GymWrapper(gymnasium.make_vec(ENV_ID, torchrl.NUM_ENVS, "sync", vector_kwargs=mode))
 
 
+# By library, envs and settings.
 CONTENDERS: dict[Name, Callable[[Run, int], None]] = {
     ("SB3", "fpga-gym", "the example's"): partial(
         with_sb3, lambda: fpga_gym.make_vec(ENV_ID, sb3.NUM_ENVS, library="sb3"), sb3.SETTINGS
@@ -69,29 +66,16 @@ CONTENDERS: dict[Name, Callable[[Run, int], None]] = {
 }
 
 
-def time_to_score(name: Name, seed: int, budget: int = BUDGET) -> tuple[float, int]:
-    """Seconds, which are infinite if the budget runs out, and env steps."""
+def time_to_score(name: Name, seed: int, budget: int = BUDGET) -> Outcome:
     run = Run(ENV_ID, steps=budget, every=EVALUATE_EVERY[name[2]])
-    run.task = run.task._replace(stop_at=run.task.score)
-    CONTENDERS[name](run, seed)
-    return run.seconds if run.curve[-1][1] >= run.task.score else math.inf, run.steps
+    return until_score(run, lambda: CONTENDERS[name](run, seed))
 
 
 def main() -> None:
     for name in CONTENDERS:
         if "fpga-gym" in name:
             time_to_score(name, 0, budget=1)  # each library imports more on its first use
-    results = {name: [] for name in CONTENDERS}
-    for seed in map(int, sys.argv[1:] or "012"):
-        for name in CONTENDERS:
-            results[name].append(time_to_score(name, seed))
-    rows = []
-    for name, runs in results.items():
-        seconds, steps = zip(*runs, strict=True)
-        medians = f"{statistics.median(seconds):.1f}", f"{statistics.median(steps):,.0f}"
-        rows.append([*name, *medians, " ".join(f"{one:.1f}" for one in seconds)])
-    headers = ["measured", "envs", "settings", "median s", "env steps", "s by seed"]
-    print_table(headers, rows, numbers=headers[3:])
+    compare(["measured", "envs", "settings"], CONTENDERS, time_to_score)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """Other implementations of an env, each as a function that takes one step of a whole batch."""
 
 import contextlib
+import copy
 import importlib
 import importlib.util
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 from numpy.typing import NDArray
@@ -17,14 +18,30 @@ Actions = Sequence[NDArray[Any]]
 # It makes one Python env for each lane, and steps no faster for having more.
 MAX_SYNC_ENVS = 4096
 
+_ACTION_BATCHES = 61
+_ACTION_BYTES = 2**26
 _ENVPOOL_IDS = {"Taxi-v4": "Taxi-v3"}
 _GYMNAX_IDS = {"FrozenLake-v1": "FrozenLake-misc", "Seaquest-v0": "Seaquest-MinAtar"}
+
+
+def random_actions(space: gymnasium.Space[Any]) -> Actions:
+    """Batches from a vector env's action space, to draw before the timing and take in turn."""
+    space.seed(0)
+    first = space.sample()
+    more = min(_ACTION_BATCHES - 1, max(_ACTION_BYTES // first.nbytes, 1))
+    return [first, *(space.sample() for _ in range(more))]
 
 
 def stepper(envs: Any, actions: Actions) -> Step:
     """Steps anything with a `step` method through the actions, round and round."""
     step, upcoming = envs.step, cycle(actions).__next__
     return lambda: step(upcoming())
+
+
+def copies(env: gymnasium.Env[Any, Any], count: int) -> list[Callable[[], Any]]:
+    """Makers of envs that share one transition table: thousands of Taxi's take gigabytes."""
+    table = getattr(env.unwrapped, "P", None)
+    return [lambda: copy.deepcopy(env, {id(table): table})] * count
 
 
 def open_peers(
@@ -49,7 +66,9 @@ def _started(envs: Any, actions: Actions, stack: contextlib.ExitStack) -> Step:
 def _sync(env_id: str, actions: Actions, stack: contextlib.ExitStack) -> Step | None:
     if env_id not in gymnasium.registry or len(actions[0]) > MAX_SYNC_ENVS:
         return None
-    return _started(gymnasium.make_vec(env_id, len(actions[0]), "sync"), actions, stack)
+    envs = gymnasium.vector.SyncVectorEnv(copies(gymnasium.make(env_id), len(actions[0])))
+    envs.reset(seed=0)  # copies of a generator would all draw alike
+    return _started(envs, actions, stack)
 
 
 def _numpy(env_id: str, actions: Actions, stack: contextlib.ExitStack) -> Step | None:
@@ -67,44 +86,68 @@ def _minatar(env_id: str, actions: Actions, stack: contextlib.ExitStack) -> Step
     return _sync(f"MinAtar/{env_id}", actions, stack)
 
 
-def _envpool(env_id: str, actions: Actions, stack: contextlib.ExitStack) -> Step | None:
+def open_envpool(
+    env_id: str, actions: Actions, stack: contextlib.ExitStack, threads: int = 0
+) -> Step | None:
+    """With 0 threads, EnvPool chooses."""
     envpool, env_id = importlib.import_module("envpool"), _ENVPOOL_IDS.get(env_id, env_id)
     if env_id not in envpool.list_all_envs():
         return None
-    envs = envpool.make_gymnasium(env_id, num_envs=len(actions[0]))
+    envs = envpool.make_gymnasium(env_id, num_envs=len(actions[0]), num_threads=threads)
     return _started(envs, [batch.astype(envs.action_space.dtype) for batch in actions], stack)
 
 
-def _gymnax(env_id: str, actions: Actions, stack: contextlib.ExitStack) -> Step | None:
-    """One jitted call for each step, with the actions already in JAX's arrays."""
+class Gymnax(NamedTuple):
+    """A batch as `lax.scan` takes one: `advance(carry, actions)` gives a carry and results."""
+
+    advance: Callable[[Any, Any], tuple[Any, Any]]
+    carry: Any
+
+    def stepper(self, inputs: Sequence[Any]) -> Step:
+        """One jitted call for each step, with the inputs already in JAX's arrays."""
+        jax, carry = importlib.import_module("jax"), self.carry
+        jitted, upcoming = jax.jit(self.advance), cycle([jax.device_put(x) for x in inputs])
+
+        def step() -> object:
+            nonlocal carry
+            carry, results = jitted(carry, next(upcoming))
+            results[0].block_until_ready()
+            return results
+
+        return step
+
+
+def gymnax_batch(env_id: str, actions: Actions) -> Gymnax | None:
     gymnax, jax = importlib.import_module("gymnax"), importlib.import_module("jax")
     env_id, count = _GYMNAX_IDS.get(env_id, env_id), len(actions[0])
     if env_id not in gymnax.registered_envs:
         return None
     env, parameters = gymnax.make(env_id)
 
-    def advance(key: Any, state: Any, action: Any) -> Any:
-        keys = jax.random.split(key, count + 1)
+    def start(key: Any) -> Any:
+        return key, jax.vmap(env.reset, (0, None))(jax.random.split(key, count), parameters)[1]
+
+    def advance(carry: Any, action: Any) -> Any:
+        keys, state = jax.random.split(carry[0], count + 1), carry[1]
         obs, state, *rest = jax.vmap(env.step, (0, 0, 0, None))(keys[1:], state, action, parameters)
-        return keys[0], state, obs, rest
+        return (keys[0], state), (obs, *rest)
 
-    key = jax.random.key(0)
-    _, state = jax.vmap(env.reset, (0, None))(jax.random.split(key, count), parameters)
-    jitted, upcoming = jax.jit(advance), cycle(map(jax.numpy.asarray, actions))
-
-    def step() -> object:
-        nonlocal key, state
-        key, state, obs, _ = jitted(key, state, next(upcoming))
-        return obs.block_until_ready()
-
-    step()  # the state's types settle in the first step, and the second compiles again
-    return step
+    # A reset's types differ from a step's, which would compile `advance` twice.
+    key, state = jax.jit(start)(jax.random.key(0))
+    (_, settled), _ = jax.eval_shape(advance, (key, state), actions[0])
+    state = jax.tree.map(lambda value, model: value.astype(model.dtype), state, settled)
+    return Gymnax(advance, (key, state))
 
 
-PEERS = {
+def _gymnax(env_id: str, actions: Actions, stack: contextlib.ExitStack) -> Step | None:
+    batch = gymnax_batch(env_id, actions)
+    return batch.stepper(actions) if batch else None
+
+
+PEERS: dict[str, tuple[str, Callable[[str, Actions, contextlib.ExitStack], Step | None]]] = {
     "gymnasium-numpy": ("gymnasium", _numpy),
     "gymnasium-sync": ("gymnasium", _sync),
-    "envpool": ("envpool", _envpool),
+    "envpool": ("envpool", open_envpool),
     "gymnax": ("gymnax", _gymnax),
     "minatar": ("minatar", _minatar),
 }

@@ -7,13 +7,10 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import fpga_gym
-from fpga_gym.peers import PEERS, open_peers, stepper
+from fpga_gym.peers import PEERS, open_peers, random_actions, stepper
 from fpga_gym.timing import race
 from fpga_gym_core import Command, checks
 from fpga_gym_core.terminal import print_table
-
-_ACTION_BATCHES = 61
-_ACTION_BYTES = 2**26
 
 
 class Row(NamedTuple):
@@ -74,10 +71,7 @@ def measure(
     with contextlib.ExitStack() as stack:
         envs = stack.enter_context(fpga_gym.make_vec(env_id, num_envs, seed=0, **keywords))
         envs.reset()
-        envs.action_space.seed(0)
-        actions = [envs.action_space.sample()]
-        more = min(_ACTION_BATCHES - 1, max(_ACTION_BYTES // actions[0].nbytes, 1))
-        actions += [envs.action_space.sample() for _ in range(more)]
+        actions = random_actions(envs.action_space)
         ours = f"fpga-gym ({envs.runs_on})"
         steps = {ours: stepper(envs, actions), **dict(open_peers(env_id, actions, stack, peers))}
         timings = race(steps, seconds=seconds)

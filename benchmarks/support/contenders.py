@@ -1,0 +1,126 @@
+"""Each contender in a process of its own, so that none inherits another's heap or threads."""
+
+import contextlib
+import functools
+import multiprocessing
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from gymnasium.vector.utils import batch_space
+
+import fpga_gym
+from fpga_gym import peers
+from fpga_gym.timing import time_calls
+from support.limit import Limit
+from support.results import LIMIT, OURS, SCAN
+
+SCAN_ENV_STEPS = 2**18  # in one call, where there are actions enough
+
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(["__main__", __name__])
+
+
+class Contender(NamedTuple):
+    name: str
+    num_envs: int
+    threads: int | None = None  # None for its default
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._pipe, theirs = _PROCESSES.Pipe()
+        self._process = _PROCESSES.Process(target=_serve, args=[theirs], daemon=True)
+        self._process.start()
+        theirs.close()
+        self._steps_per_call = self.resident_bytes = 0
+
+    def open(self, env_id: str, contender: Contender) -> None:
+        self._pipe.send((env_id, contender))
+
+    def wait(self) -> bool:
+        """Until it has opened the env. False if the contender lacks it."""
+        self._steps_per_call = self._pipe.recv()
+        return self._steps_per_call > 0
+
+    def time(self, calls: int) -> float:
+        self._pipe.send(calls)
+        seconds, self.resident_bytes = self._pipe.recv()
+        return seconds / self._steps_per_call
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.join()
+
+
+@functools.cache
+def _peers_worker(name: str, threads: int | None) -> Worker:
+    """A peer keeps its process, as its imports take seconds."""
+    return Worker()
+
+
+@contextlib.contextmanager
+def started(env_id: str, contenders: Sequence[Contender]) -> Iterator[dict[Contender, Worker]]:
+    """Those that have the env. They get ready side by side, before anything is timed."""
+    with contextlib.ExitStack() as stack:
+        workers = {}
+        for one in contenders:
+            if one.name == OURS:  # in a new process, where all growth is this batch's
+                workers[one] = stack.enter_context(contextlib.closing(Worker()))
+            else:
+                workers[one] = _peers_worker(one.name, one.threads)
+            workers[one].open(env_id, one)
+        yield {one: worker for one, worker in workers.items() if worker.wait()}
+
+
+def _serve(pipe: Connection) -> None:
+    warnings.simplefilter("ignore")  # of versions that are out of date, and the like
+    os.environ.pop("OMP_NUM_THREADS", None)  # it would cap our default
+    process, request = psutil.Process(), pipe.recv()
+    while True:
+        env_id, contender = request
+        with fpga_gym.make_vec(env_id, 1, runs_on="cpu") as one:
+            actions = peers.random_actions(batch_space(one.single_action_space, contender.num_envs))
+        before = process.memory_info().rss
+        with contextlib.ExitStack() as stack:
+            step, steps_per_call = _open(env_id, contender, actions, stack)
+            if step:
+                step()  # the first may compile something
+            pipe.send(steps_per_call if step else 0)
+            while isinstance(request := pipe.recv(), int):
+                pipe.send((time_calls(step, request), process.memory_info().rss - before))
+
+
+def _open(
+    env_id: str, contender: Contender, actions: peers.Actions, stack: contextlib.ExitStack
+) -> tuple[peers.Step | None, int]:
+    """A call, and the steps that it takes."""
+    name, num_envs, threads = contender
+    if threads:
+        os.environ["PJRT_NPROC"] = str(threads)  # the size of XLA's thread pools
+    if name == OURS:
+        envs = fpga_gym.make_vec(env_id, num_envs, runs_on="cpu", seed=0, threads=threads)
+        envs.reset()
+        return peers.stepper(envs, actions), 1
+    if name == LIMIT:
+        return Limit(num_envs).stepper(actions) if env_id == "CartPole-v1" else None, 1
+    if name == "envpool":
+        return peers.open_envpool(env_id, actions, stack, threads), 1
+    if name == SCAN:
+        rollout = np.stack(actions[: SCAN_ENV_STEPS // num_envs])
+        return _scan(env_id, rollout), len(rollout)
+    return dict(peers.open_peers(env_id, actions, stack, [name])).get(name), 1
+
+
+def _scan(env_id: str, rollout: np.ndarray) -> peers.Step | None:
+    """All of a rollout in one jitted call, which returns every step's results."""
+    from jax import lax
+
+    batch = peers.gymnax_batch(env_id, rollout)
+    return batch and batch._replace(advance=functools.partial(lax.scan, batch.advance)).stepper(
+        [rollout]
+    )

@@ -1,0 +1,117 @@
+"""What speed.py measured, as it is kept in JSON, and the targets that it is held to."""
+
+import json
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+FORMAT = 1
+SMALL, MEDIUM, LARGE, HUGE = 64, 4096, 65_536, 655_360
+OURS, LIMIT, SCAN = "fpga-gym", "limit", "gymnax-scan"
+FLAT = 1.25  # the growth of a cost per env that still counts as none
+
+
+class Entry(NamedTuple):
+    """One contender's seconds for a step of the batch: the rounds' median, and their quartiles."""
+
+    env: str
+    name: str
+    num_envs: int
+    threads: int | None  # None for the contender's default
+    median: float
+    fast: float
+    slow: float
+    resident_bytes: int
+
+    @property
+    def rate(self) -> float:
+        return self.num_envs / self.median
+
+    @property
+    def spread(self) -> float:
+        return (self.slow - self.fast) / 2 / self.median
+
+
+class Results(NamedTuple):
+    machine: str
+    versions: dict[str, str]
+    entries: list[Entry]
+
+    def save(self, path: Path) -> None:
+        """With a line for each entry."""
+        head = {"format": FORMAT, "machine": self.machine, "versions": self.versions}
+        lines = ",\n".join(json.dumps(entry._asdict()) for entry in self.entries)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'{json.dumps(head)[:-1]}, "measured": [\n{lines}\n]}}\n')
+
+    @classmethod
+    def load(cls, path: Path) -> "Results":
+        saved = json.loads(path.read_text())
+        if saved["format"] != FORMAT:
+            raise SystemExit(f"{path} is in format {saved['format']}, not {FORMAT}")
+        return cls(saved["machine"], saved["versions"], [Entry(**e) for e in saved["measured"]])
+
+    @property
+    def envs(self) -> list[str]:
+        return list(dict.fromkeys(entry.env for entry in self.entries))
+
+    def ours(self, env: str, num_envs: int, threads: int | None = None) -> Entry:
+        (entry,) = (e for e in self.entries if e[:4] == (env, OURS, num_envs, threads))
+        return entry
+
+    def best(self, env: str, num_envs: int, *names: str) -> Entry | None:
+        """The fastest of those contenders, at its best thread count."""
+        found = (e for e in self.entries if (e.env, e.num_envs) == (env, num_envs))
+        return min((e for e in found if e.name in names), key=lambda e: e.median, default=None)
+
+    def lead(self, env: str, num_envs: int, *names: str) -> float | None:
+        """Over those peers, or by default over every one that is stepped from Python."""
+        stepped = {entry.name for entry in self.entries} - {OURS, LIMIT, SCAN}
+        peer = self.best(env, num_envs, *(names or stepped))
+        return peer and peer.median / self.ours(env, num_envs).median
+
+    def thread_gain(self, env: str) -> float:
+        return self.ours(env, LARGE, 1).median / self.ours(env, LARGE, 2).median
+
+    def growth(self, env: str, cost: str) -> float:
+        """Of a cost per env, on one thread."""
+        large, huge = (getattr(self.ours(env, n, 1), cost) / n for n in (LARGE, HUGE))
+        return huge / large
+
+
+def short(env: str) -> str:
+    return env.rpartition("-v")[0]
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 3 else 2}f}x"
+
+
+def targets(results: Results) -> Iterator[list[str]]:
+    """Rows of what is measured, its target, its figure, and whether that meets it."""
+
+    def held(what: str, bound: float, figures: dict[str, float], *, at_most: bool = False):
+        worst = (max if at_most else min)(figures, key=figures.get)
+        missed = [env for env, x in figures.items() if (x > bound if at_most else x < bound)]
+        figure, verdict = times(figures[worst]), "missed" if missed else "met"
+        if len(figures) > 1:
+            figure += f" ({short(worst)})"
+            verdict += f" by {len(missed)} of {len(figures)}" if missed else ""
+        return [what, f"{'at most' if at_most else 'at least'} {bound:g}x", figure, verdict]
+
+    def each(figure, *arguments) -> dict[str, float]:
+        return {env: x for env in results.envs if (x := figure(env, *arguments))}
+
+    leads, over_envpool = each(results.lead, MEDIUM), each(results.lead, MEDIUM, "envpool")
+    if "CartPole-v1" in leads:
+        yield held("CartPole over the fastest peer, 4,096 envs", 10, {"": leads["CartPole-v1"]})
+    yield held("Every env over its fastest peer, 4,096 envs", 5, leads)
+    if over_envpool:
+        mean = statistics.geometric_mean(over_envpool.values())
+        yield held("Geometric mean over EnvPool, 4,096 envs", 150, {"": mean})
+    yield held("Every env over its fastest peer, 64 envs", 10, each(results.lead, SMALL))
+    yield held("Two threads over one, 65,536 envs", 1.6, each(results.thread_gain))
+    for what, cost in (("Time", "median"), ("Memory", "resident_bytes")):
+        growth = each(results.growth, cost)
+        yield held(f"{what} per env, 655,360 envs over 65,536", FLAT, growth, at_most=True)
