@@ -21,7 +21,7 @@ from fpga_gym_cpu.device import chosen_isa
 
 ENV_IDS = [*GYMNASIUM_IDS, "CliffWalkingSlippery-v1", "FrozenLake8x8-v1", "Seaquest-v0"]
 PACKAGES = ["fpga-gym", "gymnasium", "numpy", "envpool", "gymnax", "jax", "minatar"]
-ROUNDS = 7
+ROUNDS = {SMALL: 9, MEDIUM: 9, LARGE: 5}
 SECONDS = 0.2  # for each contender
 LONGEST_CALL = 1.0  # seconds; a peer that is heading past it sits out the larger batches
 CORES = psutil.cpu_count()
@@ -42,7 +42,7 @@ def measure(env_id: str) -> Iterator[Entry]:
     for num_envs, next_size in ((SMALL, MEDIUM), (MEDIUM, LARGE), (LARGE, 0)):
         with started(env_id, [one for one in field(num_envs) if one.name not in out]) as workers:
             timers = {contender: worker.time for contender, worker in workers.items()}
-            timings = race_timers(timers, seconds=SECONDS, rounds=ROUNDS)
+            timings = race_timers(timers, seconds=SECONDS, rounds=ROUNDS[num_envs])
         for contender, timing in timings.items():
             worker = workers[contender]
             seconds = (float(f"{value:.4g}") for value in timing)

@@ -22,7 +22,8 @@ from support.results import LIMIT, OURS, SCAN
 SCAN_ENV_STEPS = 2**18  # in one call, where there are actions enough
 
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["__main__", __name__])
+# Slow imports, made once. gymnax itself starts JAX's threads, which a fork would lose.
+_PROCESSES.set_forkserver_preload(["__main__", __name__, "envpool", "jax", "seaborn"])
 
 
 class Contender(NamedTuple):
