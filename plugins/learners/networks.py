@@ -24,6 +24,7 @@ def encoder(space: spaces.Space[Any]) -> tuple[Encoder, tuple[int, ...]]:
     """An encoder, and the shape that it gives one observation.
 
     An array keeps its shape, a Discrete is one-hot, and a Tuple or Dict is its parts end to end.
+    Integers are divided by their bounds, since a small code may stand beside a large count.
     """
     if isinstance(space, spaces.Discrete):
         values = np.arange(space.start, space.start + space.n)
@@ -37,6 +38,9 @@ def encoder(space: spaces.Space[Any]) -> tuple[Encoder, tuple[int, ...]]:
             return torch.cat(flat, dim=-1)
 
         return joined, (sum(math.prod(shape) for _, shape in parts.values()),)
+    if isinstance(space, spaces.Box) and space.low.dtype.kind in "iu":
+        bounds = torch.maximum(_tensor(space.low).abs(), _tensor(space.high).abs()).clamp(min=1)
+        return lambda obs: _tensor(obs).div_(bounds), space.shape
     return _tensor, space.shape or ()
 
 

@@ -12,6 +12,7 @@ from fpga_gym_core import Command, InvalidValueError, checks, hookimpl
 from fpga_gym_core.extras import require
 from fpga_gym_core.registry import registry
 from fpga_gym_core.terminal import add_set_argument
+from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.report import Report, describe
 from fpga_gym_learners.settings import DEFAULTS, MAX_STEPS, MAX_THREADS, Settings
 
@@ -73,7 +74,7 @@ class Train(Command):
 
 
 class Eval(Command):
-    """Play a checkpoint's best actions, and give the mean return with its interval."""
+    """Play a checkpoint's best actions, and give the mean return or the win rate."""
 
     name = "eval"
 
@@ -85,16 +86,15 @@ class Eval(Command):
         add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
         add("--runs-on", metavar="DEVICE", help=_RUNS_ON_HELP)
         add("--json", action="store_true", help="print JSON")
+        add_set_argument(parser)
 
     def run(self, arguments: argparse.Namespace) -> int:
         learner = fpga_gym_learners.Learner.load(
-            arguments.checkpoint, arguments.env, runs_on=arguments.runs_on
+            arguments.checkpoint, arguments.env, runs_on=arguments.runs_on, options=dict(arguments.set)
         )
         result = learner.evaluate(arguments.episodes, seed=arguments.seed)
         if arguments.json:
-            interval = result.interval() if result.episodes > 1 else None
-            names = {"env_id": learner.env_id, "algo": learner.algo}
-            print(json.dumps(names | result._asdict() | {"interval": interval}))
+            print(json.dumps({"env_id": learner.env_id, "algo": learner.algo} | _figures(result)))
         else:
             print(describe(learner, result))
         return 0
@@ -103,6 +103,15 @@ class Eval(Command):
 @hookimpl
 def fpga_gym_commands() -> list[Command]:
     return [Eval(), Train()]
+
+
+def _figures(result: Evaluation) -> dict[str, Any]:
+    figures = {name: value for name, value in result._asdict().items() if value is not None}
+    figures["interval"] = result.interval() if result.episodes > 1 else None
+    if result.wins is not None:
+        figures["win_rate"] = result.wins / result.episodes
+        figures["win_interval"] = result.win_interval()
+    return figures
 
 
 def _learner(arguments: argparse.Namespace, path: Path) -> "Learner":

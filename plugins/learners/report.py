@@ -54,6 +54,8 @@ class Report:
         """Returns the mean."""
         best = max(earlier.mean for earlier in self._learner.curve)
         status = f"return {result.mean:.1f}, best {best:.1f}"
+        if result.wins is not None:
+            status = f"wins {result.wins / result.episodes:.0%}, {status}"
         self._bar.update(self._task, completed=result.steps, description=status)
         if time.monotonic() - self._saved >= self._save_every:
             self._save()
@@ -79,6 +81,12 @@ class Report:
 
 def describe(learner: "Learner", result: Evaluation) -> str:
     start = f"{learner.algo} on {learner.env_id} after {result.steps:,} steps:"
+    if result.wins is not None and result.losses is not None:
+        low, high = result.win_interval()
+        return (
+            f"{start} won {result.wins / result.episodes:.1%} of {result.episodes:,} games "
+            f"(95% interval {low:.1%} to {high:.1%}) and lost {result.losses / result.episodes:.1%}"
+        )
     if result.episodes == 1:
         return f"{start} a return of {result.mean:.1f} in one episode"
     low, high = result.interval()
