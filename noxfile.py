@@ -205,6 +205,13 @@ def learners(session: nox.Session) -> None:
     session.run("python", script, *session.posargs, env={"OMP_NUM_THREADS": "1"})
 
 
+@nox.session
+def mini_rts(session: nox.Session) -> None:
+    """Trains a MiniRTS agent on three seeds, and plays the baselines and the mirror matches."""
+    install_project(session, "learners")
+    session.run("python", "tests/mini_rts/full_training.py")
+
+
 RELEASE_PARTS = [
     nox.param(PYTHONS[0], "build", id="build"),
     *(nox.param(v, part, id=f"{part}-{v}") for part in ("wheel", "git") for v in PYTHONS),

@@ -43,10 +43,10 @@ class CountingLink(VerilatorLink):
 
 
 def count(
-    build: Build, env_id: str = "CartPole-v1", commands: int = 100, warm_up: int = 40
+    build: Build, env_id: str = "CartPole-v1", commands: int = 100, warm_up: int = 40, **options
 ) -> Counts:
     """Random play with same-step autoreset, counted once episodes end at their steady rate."""
-    configuration = Configuration(*registry().envs[env_id], {})
+    configuration = Configuration(*registry().envs[env_id], options)
     design, settings = configuration.core.design, configuration.settings
     space = batch_space(configuration.core.action_space(), LANES)
     space.seed(0)

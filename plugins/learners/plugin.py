@@ -90,7 +90,10 @@ class Eval(Command):
 
     def run(self, arguments: argparse.Namespace) -> int:
         learner = fpga_gym_learners.Learner.load(
-            arguments.checkpoint, arguments.env, runs_on=arguments.runs_on, options=dict(arguments.set)
+            arguments.checkpoint,
+            arguments.env,
+            runs_on=arguments.runs_on,
+            options=dict(arguments.set),
         )
         result = learner.evaluate(arguments.episodes, seed=arguments.seed)
         if arguments.json:

@@ -86,8 +86,8 @@ class MiniRTS(EnvCore):
         shape = self.signature.columns[0].shape
         if self.obs_type == "planes":
             return spaces.Box(0, 255, shape, np.uint8)
-        highs = np.int16([max(Kind), rts.EDGE, rts.EDGE, layout.ENTRY.limits[1], max(Duty)])
-        return spaces.Box(0, np.broadcast_to(highs, shape), shape, np.int16)
+        highs = [max(Kind), rts.EDGE, rts.EDGE, layout.ENTRY.limits[1], max(Duty)]
+        return spaces.Box(0, np.full(shape, highs, np.int16), shape, np.int16)
 
     def option_values(self) -> dict[str, Any]:
         scripted = self.players == 1

@@ -48,7 +48,7 @@ def picture(state: Mapping[str, Any]) -> Image:
         lit = np.zeros((SIZE, SIZE), bool)
         for _, kind, at, *_ in (unit for unit in units if unit[0] == side):
             _fill(lit, at, Look(1, LOOKS[kind].sight * CELL * ZOOM), True)
-        field[lit] += np.uint8(LIGHTS[side])
+        field[lit] += np.array(LIGHTS[side], np.uint8)
         share = min(state["sides.stock"][side] / FULL_PANEL, 1)
         panel = image[SIZE + 4 : -4, :: -1 if side else 1]
         panel[:, 4 : 4 + round(share * (SIZE / 2 - 8))] = COLOURS[side]
