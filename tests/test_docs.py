@@ -39,8 +39,8 @@ def test_links(page):
 
 def test_every_page_and_picture_is_linked_to():
     assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
-    linked = {path.stem for page in PAGES for path, _ in links(page)}
-    assert {path.stem for path in ROOT.glob("docs/images/*.png")} <= linked
+    linked = {path for page in PAGES for path, _ in links(page)}
+    assert {path for path in ROOT.glob("docs/images/*.*") if path.suffix != ".py"} <= linked
 
 
 @pytest.mark.parametrize("name", manual.scripts())
