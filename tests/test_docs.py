@@ -52,7 +52,7 @@ def test_snippet(name, tmp_path, monkeypatch):
 @each_page
 def test_commands_parse(page):
     shell = "".join(text for kind, text in manual.blocks(page) if kind == "sh")
-    for arguments in re.findall(r"(?:^|bin/)fpga-gym (.*)", shell, flags=re.MULTILINE):
+    for arguments in re.findall(r"(?m)(?:^|bin/)fpga-gym (.*)", shell.replace("\\\n", " ")):
         parser().parse_args(shlex.split(arguments, comments=True))
 
 
