@@ -14,7 +14,11 @@ import fpga_gym
 from fpga_gym_core import Struct, UInt, Variant, View
 from fpga_gym_pettingzoo import parallel_env, players
 
-GAMES = [(PATH, {}), (PATH, {"max_episode_steps": 2})]
+GAMES = [
+    (PATH, {}),
+    ("MiniRTS-v0", {}),
+    ("MiniRTS-v0", {"obs_type": "planes", "max_episode_steps": 500}),
+]
 AGENTS = ["player_0", "player_1"]
 MOVE = {"player_0": 0, "player_1": 4}
 
@@ -166,6 +170,8 @@ def test_an_observation_without_the_axis_is_refused(add_plugin):
 def test_one_player_and_several_lanes_are_refused():
     with pytest.raises(fpga_gym.Error, match="CartPole-v1 has one player"):
         parallel_env("CartPole-v1")
+    with pytest.raises(fpga_gym.Error, match="MiniRTS-v0 has one player"):
+        parallel_env("MiniRTS-v0", players=1)
     with pytest.raises(fpga_gym.Error, match="num_envs must be 1, not 2"):
         fpga_gym.make_vec(PATH, 2, library="pettingzoo")
 
