@@ -44,6 +44,7 @@ EXAMPLES = {
     "cliff_walking_dqn_sb3": "sb3",
     "pendulum_ppo_sb3": "sb3",
     "cartpole_ppo_rllib": "rllib",
+    "mini_rts_self_play_rllib": "rllib",
 }
 # What `release` tries each extra on. A library's extra is tried on its snippet in the README.
 EXTRA_COMMANDS = {

@@ -25,7 +25,7 @@ PERIODIC_SEED, FINAL_SEED = 1_000_000, 2_000_000
 
 
 class Task(NamedTuple):
-    score: float  # the mean return to reach on Gymnasium's own env
+    score: float  # to reach in the final evaluation
     stop_at: float  # a periodic evaluation this good leaves a margin
     cap: int  # steps in an evaluation episode: CliffWalking has no limit of its own
 
@@ -33,6 +33,7 @@ class Task(NamedTuple):
 TASKS = {
     "CartPole-v1": Task(score=475, stop_at=495, cap=500),
     "CliffWalking-v1": Task(score=-13, stop_at=-13, cap=100),
+    "MiniRTS-v0": Task(score=60, stop_at=75, cap=30_000),
     "Pendulum-v1": Task(score=-250, stop_at=-200, cap=200),
 }
 
@@ -67,14 +68,14 @@ def evaluate(policy: Policy, envs: gymnasium.vector.VectorEnv, seed: int) -> flo
 class Run:
     """Follows one training, and evaluates its policy after each `every` env steps."""
 
+    measure, judge = f"mean of {EPISODES} returns", "on Gymnasium's env"  # what a score is
+
     def __init__(self, env_id: str, *, steps: int, every: int) -> None:
         self.env_id, self.task = env_id, TASKS[env_id]
         self.steps, self.budget, self._every = 0, steps, every
         self.curve: list[tuple[int, float]] = []
         self.seconds = 0.0  # of training, without the evaluations
-        self._envs = fpga_gym.make_vec(
-            env_id, EPISODES, runs_on="cpu", max_episode_steps=self.task.cap
-        )
+        self._envs = self.periodic_envs()
         self._bar = tqdm(total=steps, unit="step", unit_scale=True, disable=None)
         self._resumed = time.perf_counter()
 
@@ -93,19 +94,25 @@ class Run:
             self._bar.close()
         return going_on
 
-    def final_score(self, policy: Policy) -> float:
-        """On Gymnasium's own env."""
-        envs = gymnasium.make_vec(
+    def periodic_envs(self) -> gymnasium.vector.VectorEnv:
+        return fpga_gym.make_vec(
+            self.env_id, EPISODES, runs_on="cpu", max_episode_steps=self.task.cap
+        )
+
+    def final_envs(self) -> gymnasium.vector.VectorEnv:
+        return gymnasium.make_vec(
             self.env_id, EPISODES, vectorization_mode="sync", max_episode_steps=self.task.cap
         )
-        return evaluate(policy, envs, FINAL_SEED)
+
+    def final_score(self, policy: Policy) -> float:
+        return evaluate(policy, self.final_envs(), FINAL_SEED)
 
     def finish(self, policy: Policy, arguments: argparse.Namespace) -> None:
         """Prints the final score and saves the learning curve."""
         score = self.final_score(policy)
         self._save_curve(arguments.curve)
         print(
-            f"{self.env_id}: {score:.1f} on Gymnasium's env (to reach: {self.task.score}), after "
+            f"{self.env_id}: {score:.1f} {self.judge} (to reach: {self.task.score}), after "
             f"{self.steps:,} steps in {self.seconds:.1f} s. The curve is in {arguments.curve}."
         )
         if arguments.check and score < self.task.score:
@@ -118,7 +125,7 @@ class Run:
         axes = figure.subplots()
         axes.plot(*zip(*self.curve, strict=True), marker=".")
         axes.axhline(self.task.score, color="grey", linestyle="--")
-        axes.set(title=self.env_id, xlabel="env steps", ylabel=f"mean of {EPISODES} returns")
+        axes.set(title=self.env_id, xlabel="env steps", ylabel=self.measure)
         path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path)
 
