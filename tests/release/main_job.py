@@ -58,7 +58,8 @@ def main(results=None):
     print(f"{len(found)} envs run on Python {sys.version.split()[0]}")
     if results and Path(results).exists():
         expected = json.loads(Path(results).read_text())
-        assert found == expected, f"these differ: {dict(found.items() ^ expected.items()).keys()}"
+        differing = sorted(dict(found.items() ^ expected.items()))
+        assert not differing, f"{differing} differ from {results}. Is that of the same commit?"
         print("Their results equal the first install's")
     elif results:
         Path(results).write_text(json.dumps(found, indent=2))
