@@ -21,9 +21,3 @@ def next_words(rng, count):
         s[2] ^= shifted
         s[3] = _rotate(s[3], 11)
     return words, np.stack(s, axis=1)
-
-
-def next_bits(rng, bits):
-    """For each lane, the integer that a module with that many random bits sees next."""
-    words, _ = next_words(rng, (bits + 31) // 32)
-    return [int.from_bytes(row.astype("<u4").tobytes(), "little") % 2**bits for row in words]
