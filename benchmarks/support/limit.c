@@ -26,6 +26,12 @@ INLINE uvec draw(uvec *random)
     return *random ^= *random << 5;
 }
 
+INLINE void store_mask(uint8_t *bytes, vec mask)
+{
+    for (int i = 0; i < LANES; i += 8)
+        memcpy(bytes + i, &SPREAD[vec_sign_bits(mask) >> i & 255], MIN(LANES, 8));
+}
+
 void step(struct poles *poles, const int64_t *actions, char *obs, char *rewards,
           uint8_t *terminated, uint8_t *truncated, size_t count)
 {
@@ -55,7 +61,7 @@ void step(struct poles *poles, const int64_t *actions, char *obs, char *rewards,
         vec reward = (vec)((fvec){0} + 1) & ~fresh;
         store_words(obs + 16 * at, row, 16, LANES);
         store_doubles(rewards + 8 * at, &reward, 1, LANES);
-        store_flags(terminated + at, fell, LANES);
-        store_flags(truncated + at, late, LANES);
+        store_mask(terminated + at, fell);
+        store_mask(truncated + at, late);
     }
 }

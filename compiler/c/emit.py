@@ -1,10 +1,11 @@
 """Prints a netlist as a C function on arrays of vectors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from fpga_gym_compiler.c.gather import Fill, Gatherer
 from fpga_gym_compiler.c.lower import Lowering
+from fpga_gym_compiler.c.pieces import cut
 from fpga_gym_compiler.c.words import MAX, MIN, Immediate, Word
 from fpga_gym_compiler.netlist import Netlist, Signal, concat, mask
 
@@ -19,6 +20,9 @@ class Slot(NamedTuple):
 class Function(NamedTuple):
     text: str
     operations: int
+    products: int  # of the operations
+    pieces: int
+    kept: int  # vectors that pass from one piece to another
 
 
 def word_slots(width: int, fill: Fill = Fill.ANY) -> list[Slot]:
@@ -30,18 +34,22 @@ def c_function(
     netlist: Netlist,
     inputs: Mapping[str, Sequence[Slot]],
     outputs: Mapping[str, Sequence[Signal]],
+    shared: Collection[str] = (),
 ) -> Function:
     """`void name(const vec *in0, ..., vec *out0, ...)`, with arrays in the order given.
 
     Each output element is a signal of the netlist, of at most 32 bits, and is extended with
     zeros. Stores follow all loads, so an output may be the same array as an input. None of the
-    netlist's own names appear in the text.
+    netlist's own names appear in the text. The `shared` inputs are the same in every lane, and
+    are arrays of `int32_t`.
+
+    To call it is to call `name_piece(int piece, vec *kept, ...)` for each of its pieces in turn.
     """
     gatherer = Gatherer()
     lowering = Lowering(
         gatherer,
         {
-            netlist.inputs[port]: _loaded(gatherer, f"in{number}", slots)
+            netlist.inputs[port]: _loaded(gatherer, f"in{number}", slots, shared=port in shared)
             for number, (port, slots) in enumerate(inputs.items())
         },
     )
@@ -52,12 +60,15 @@ def c_function(
             bits = lowered[position : position + element.width]
             stores[f"out{number}[{index}]"] = gatherer.word(bits, Fill.ZERO)
             position += element.width
-    parameters = [f"const vec *in{number}" for number in range(len(inputs))]
-    parameters += [f"vec *out{number}" for number in range(len(outputs))]
-    return _printed(f"{name}({', '.join(parameters)})", stores)
+    types = {
+        f"in{n}": "const int32_t" if port in shared else "const vec"
+        for n, port in enumerate(inputs)
+    }
+    types |= {f"out{number}": "vec" for number in range(len(outputs))}
+    return _printed(name, types, stores)
 
 
-def _loaded(gatherer: Gatherer, array: str, slots: Sequence[Slot]) -> Signal:
+def _loaded(gatherer: Gatherer, array: str, slots: Sequence[Slot], *, shared: bool) -> Signal:
     parts = []
     for index, (width, fill) in enumerate(slots):
         low, high = {
@@ -65,12 +76,41 @@ def _loaded(gatherer: Gatherer, array: str, slots: Sequence[Slot]) -> Signal:
             Fill.ZERO: (0, mask(width)),
             Fill.SIGN: (~mask(width - 1), mask(width - 1)),
         }[fill]
-        word = gatherer.words.make("load", of=(f"{array} + {index}",), low=low, high=high)
+        word = gatherer.words.make(
+            "share" if shared else "load", of=(array, index), low=low, high=high
+        )
         parts.append(gatherer.signal(word, width))
     return concat(*parts)
 
 
-def _printed(signature: str, stores: Mapping[str, Word]) -> Function:
+def _printed(name: str, types: Mapping[str, str], stores: Mapping[str, Word]) -> Function:
+    pieces, places = cut(list(stores.values()))
+    count, kept = len(pieces), max(places.values(), default=0) + 1
+    parameters = ", ".join(f"{kind} *{array}" for array, kind in types.items())
+    arguments = ", ".join(types)
+
+    text, cases = [], []
+    for number, words in enumerate(pieces):
+        body = _statements(words, places, stores if number == count - 1 else {})
+        kind = "INLINE" if count == 1 else "NOINLINE"
+        text.append(_defined(kind, f"{name}_{number}(vec *restrict kept, {parameters})", body))
+        cases.append(f"if (piece == {number}) {name}_{number}(kept, {arguments});")
+    text.append(_defined("INLINE", f"{name}_piece(int piece, vec *kept, {parameters})", cases))
+    calls = (f"{name}_{number}(kept, {arguments});" for number in range(count))
+    text.append(_defined("INLINE", f"{name}({parameters})", [f"vec kept[{kept}];", *calls]))
+    ops = [word.op for words in pieces for word in words]
+    products = sum(op.startswith("mul") for op in ops)
+    return Function("\n".join(text), len(ops), products, count, kept)
+
+
+def _defined(kind: str, signature: str, statements: Sequence[str]) -> str:
+    body = "".join(f"    {statement}\n" for statement in statements)
+    return f"{kind} void {signature}\n{{\n{body}}}\n"
+
+
+def _statements(
+    words: Sequence[Word], places: Mapping[Word, int], stores: Mapping[str, Word]
+) -> list[str]:
     names: dict[Word, str] = {}
     tables: dict[tuple[int, ...], str] = {}
     body: list[str] = []
@@ -80,31 +120,28 @@ def _printed(signature: str, stores: Mapping[str, Word]) -> Function:
             return tables.setdefault(value, f"table{len(tables)}")
         return str(value)
 
-    for word in _in_order(list(stores.values())):
-        operands = [*(names[arg] for arg in word.args), *map(immediate, word.immediates)]
-        call = f"vec_{word.op}({', '.join(operands)})"
+    def call(word: Word) -> str:
+        operands = [*map(operand, word.args), *map(immediate, word.immediates)]
+        return f"vec_{word.op}({', '.join(operands)})"
+
+    def define(word: Word, value: str) -> None:
+        names[word] = f"w{len(names)}"
+        body.append(f"const vec {names[word]} = {value};")
+
+    def operand(word: Word) -> str:
         if word.op == "splat":
-            names[word] = call
-        else:
-            names[word] = f"w{len(body)}"
-            body.append(f"const vec {names[word]} = {call};")
-    lines = [
+            return call(word)
+        if word not in names:
+            define(word, f"kept[{places[word]}]" if word.args else call(word))
+        return names[word]
+
+    for word in words:
+        define(word, call(word))
+        if word in places:
+            body.append(f"kept[{places[word]}] = {names[word]};")
+    results = [f"{target} = {operand(word)};" for target, word in stores.items()]
+    return [
         *(f"static const int32_t {n}[] = {{{', '.join(map(str, t))}}};" for t, n in tables.items()),
         *body,
-        *(f"{target} = {names[word]};" for target, word in stores.items()),
+        *results,
     ]
-    text = "".join(f"    {line}\n" for line in lines)
-    return Function(f"INLINE void {signature}\n{{\n{text}}}\n", len(body))
-
-
-def _in_order(roots: list[Word]) -> list[Word]:
-    """Depth first, so that values are made close to their uses and few are live at once."""
-    order: dict[Word, None] = {}
-    stack = roots[::-1]
-    while stack:
-        waiting = [arg for arg in stack[-1].args if arg not in order]
-        if waiting:
-            stack.extend(reversed(waiting))
-        else:
-            order[stack.pop()] = None
-    return list(order)

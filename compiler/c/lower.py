@@ -198,11 +198,15 @@ class Lowering:
         if a.width <= 32 and places.width <= 32:
             distance = self._gather.word(places, Fill.ZERO)
             return self._joined([words.shr_by(parts[0], distance)], width)
-        # Long moves first: fewer words remain to be chosen among for a narrow result.
-        parts = self._move_down(parts, places, reversed(range(5, places.width)))
         near, rest = self._within_word(places)
         # A field that starts at a multiple of a power of two, and is no longer, is in one word.
         aligned = width <= 32 and places[: (width - 1).bit_length()].value == 0
+        if aligned and 5 < places.width <= 32:
+            found = words.lookup_shared(self._gather.word(places[5:], Fill.ZERO), parts)
+            if found:
+                return self._joined([words.shr_by(found, near)], width)
+        # Long moves first: fewer words remain to be chosen among for a narrow result.
+        parts = self._move_down(parts, places, reversed(range(5, places.width)))
         spill = [words.constant(0)] * len(parts) if aligned else [*parts[1:], words.constant(0)]
         return self._joined(
             (

@@ -22,6 +22,7 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#define NOINLINE static __attribute__((noinline))
 #define VECTOR(type, count) type __attribute__((vector_size(sizeof(type) * (count))))
 
 typedef VECTOR(int32_t, LANES) vec;
@@ -169,7 +170,8 @@ INLINE vec vec_lookup(vec index, const int32_t *table, int size)
 
 #endif
 
-INLINE vec vec_load(const vec *from) { return *from; }
+INLINE vec vec_load(const vec *array, int index) { return array[index]; }
+INLINE vec vec_share(const int32_t *array, int index) { return vec_splat(array[index]); }
 INLINE vec vec_add(vec a, vec b) { return a + b; }
 INLINE vec vec_sub(vec a, vec b) { return a - b; }
 INLINE vec vec_mul(vec a, vec b) { return a * b; }
@@ -207,7 +209,7 @@ INLINE vec vec_fixed_div(vec a, vec b, int shift, int bits)
     return vec_select(too_big, negate_if(negative, vec_splat((1u << (bits - 1)) - 1)), quotient);
 }
 
-INLINE float power_of_half(int exponent) { return __builtin_ldexpf(1.0f, -exponent); }
+INLINE fvec power_of_half(int exponent) { return (fvec)vec_splat((127 - exponent) << 23); }
 
 INLINE vec vec_to_float(vec a, int frac) { return (vec)(CONVERT(a, fvec) * power_of_half(frac)); }
 

@@ -6,6 +6,7 @@ and a word whose bounds meet is a constant.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fpga_gym_compiler.netlist import mask, to_signed
@@ -82,12 +83,17 @@ class Words:
             corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
             op, low, high = "mul_signed", min(corners), max(corners)
         else:
-            op, low, high = "mul_unsigned", 0, mask(32) ** 2
+            most_a, most_b = (x.high if x.low >= 0 else mask(32) for x in (a, b))
+            op, low, high = "mul_unsigned", 0, most_a * most_b
         if start == 0 or (low >= MIN and high <= MAX):
             return self.sra(self.make("mul", a, b, low=low, high=high), start)
         if start > 32:
             shift = self.sra if op == "mul_signed" else self.shr
             return shift(self.product(a, b, 32, signed=signed), start - 32)
+        a, b = (b, a) if a.value is not None else (a, b)
+        if start < 32 and b.value and b.fits(start, signed=True) and (signed or b.low > 0):
+            # The upper half of a product takes one shift fewer.
+            return self.product(a, self.shl(b, 32 - start), 32, signed=signed)
         return self.make(op, a, b, of=(start,), low=low >> start, high=high >> start)
 
     def invert(self, a: Word) -> Word:
@@ -191,6 +197,16 @@ class Words:
 
     def lookup(self, index: Word, table: tuple[int, ...]) -> Word:
         return self.make("lookup", index, of=(table, len(table)), low=min(table), high=max(table))
+
+    def lookup_shared(self, index: Word, table: Sequence[Word]) -> Word | None:
+        """`table[index]`, if those words are a stretch of a shared input and hold that index."""
+        if any(word.op != "share" for word in table) or index.low < 0 or index.high >= len(table):
+            return None
+        array, first = table[0].immediates
+        assert isinstance(first, int)
+        if any(word.immediates != (array, first + i) for i, word in enumerate(table)):
+            return None
+        return self.make("lookup", index, of=(f"{array} + {first}", len(table)))
 
 
 def _covers(bits: int | None, high: int) -> bool:

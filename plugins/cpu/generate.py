@@ -12,12 +12,18 @@ from fpga_gym_core.records import word_count
 from fpga_gym_hardware import sources
 
 _MASK = Slot(1, Fill.SIGN)
+_SHARED = ("settings",)
+# gcc then overlaps chains of products, which are slow. Other code only spills more for it. Before
+# version 12 it forgets the command line's options here, so the two that matter are repeated.
+_INTERLEAVE = '#pragma GCC optimize("schedule-insns,sched-pressure,wrapv,no-strict-aliasing")'
 
 
 def kernel_source(design: Design) -> str:
     functions, stores = _functions(design)
+    tick = functions["lane_tick"]
     cost = {name: function.operations for name, function in functions.items()}
     rows_cost = sum(column.offsets.size for column in design.columns) * 4
+    row_bytes = [column.offsets.size * column.dtype.itemsize for column in design.columns]
     sizes = {
         "LANE_WORDS": design.lane_words,
         "SETTINGS_WORDS": word_count(design.settings.bits),
@@ -26,15 +32,19 @@ def kernel_source(design: Design) -> str:
         "PLAYERS": design.players,
         "COLUMNS": len(design.columns),
         "SEEN_WORDS": sum(map(_column_word_count, design.columns)),
-        "TICK_COST": cost["lane_tick"],
+        "TICK_COST": tick.operations,
+        "TICK_PIECES": tick.pieces,
+        "TICK_KEPT": tick.kept,
         "RESET_COST": cost["lane_reset"],
         "OTHER_COST": cost["lane_observe"] + cost["lane_report"] + rows_cost,
     }
     return "\n".join(
         [
+            _INTERLEAVE if tick.products > tick.operations / 8 else "",
             '#include "rows.h"\n',
             *(f"#define {name} {value}" for name, value in sizes.items()),
             f"typedef {'float' if design.action_dtype.kind == 'f' else 'int64_t'} action_t;\n",
+            f"static const size_t ROW_BYTES[] = {{{', '.join(map(str, row_bytes))}}};\n",
             *(function.text for function in functions.values()),
             "INLINE void store_columns(char **columns, size_t row, const vec *words, int count)",
             "{",
@@ -80,13 +90,16 @@ def _functions(design: Design) -> tuple[dict[str, Function], list[str]]:
             netlists[name],
             {port: slots[port] for port in inputs.split()},
             {port: _cut(netlists[name].outputs[port], slots[port]) for port in outputs.split()},
+            _SHARED,
         )
         for name, (inputs, outputs) in signatures.items()
     }
     observe = netlists["lane_observe"]
     words, stores = _columns(design, observe)
     inputs = {port: slots[port] for port in ("settings", "lane")}
-    functions["lane_observe"] = c_function("lane_observe", observe, inputs, {"seen": words})
+    functions["lane_observe"] = c_function(
+        "lane_observe", observe, inputs, {"seen": words}, _SHARED
+    )
     return functions, stores
 
 
@@ -117,7 +130,7 @@ def _columns(design: Design, observe: Netlist) -> tuple[list[Signal], list[str]]
             )
         )
         store = "store_bits" if _is_bit_packed(column) else "store_words"
-        size = column.offsets.size * column.dtype.itemsize
+        size = f"ROW_BYTES[{number}]"
         stores.append(
             f"    {store}(columns[{number}] + row * {size}, words + {len(words)}, {size}, count);"
         )

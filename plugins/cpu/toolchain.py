@@ -1,5 +1,6 @@
 """The C compiler, and its flags for each instruction set."""
 
+import functools
 import importlib.util
 import os
 import platform
@@ -20,6 +21,8 @@ if platform.machine() == "x86_64":
     ISAS["avx512"] = (*_AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
 
 FLAGS = ("-O2", "-fPIC", "-fvisibility=hidden", "-fwrapv", "-fno-strict-aliasing")
+# Without it, gcc 12 builds each constant vector anew from an integer, in three instructions.
+_CONSTANTS_IN_MEMORY = "-mtune-ctrl=^inter_unit_moves_to_vec"
 
 
 def compiler_folder() -> Path:
@@ -41,6 +44,14 @@ def find_compiler(*, cxx: bool = False) -> list[str]:
     return command
 
 
+@functools.cache
+def _tuning(*command: str) -> list[str]:
+    """The flags for speed that this compiler takes."""
+    probe = [*command, _CONSTANTS_IN_MEMORY, "-fsyntax-only", "-x", "c", "-"]
+    refused = subprocess.run(probe, input=b"", capture_output=True, check=False).returncode
+    return [] if refused else [_CONSTANTS_IN_MEMORY]
+
+
 def compile_c(source: str, flags: Sequence[str], library: Path) -> None:
     """Builds a shared library from C that may include vector.h and the kernel's headers."""
     command = find_compiler()
@@ -49,6 +60,7 @@ def compile_c(source: str, flags: Sequence[str], library: Path) -> None:
         [
             *command,
             *FLAGS,
+            *_tuning(*command),
             "-std=gnu11",
             "-shared",
             "-w",

@@ -9,6 +9,7 @@ from support.isas import runnable_isas
 from support.modules import compile_netlists
 from support.random_verilog import awkward_value, modules
 
+from fpga_gym_compiler.c import pieces
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.frontend import elaborate
 
@@ -52,8 +53,12 @@ def check_design(module, folder, isas):
             assert found[name] == expected[name], f"{name} differs in {where}"
 
 
-@pytest.mark.parametrize("isa", runnable_isas())
-def test_agrees_with_icarus(tmp_path, isa):
+@pytest.mark.parametrize(
+    ("isa", "most_words"), [*((isa, pieces.MOST_WORDS) for isa in runnable_isas()), ("baseline", 9)]
+)
+def test_agrees_with_icarus(tmp_path, monkeypatch, isa, most_words):
+    monkeypatch.setattr(pieces, "MOST_WORDS", most_words)
+
     @seed(isa)
     @settings(
         max_examples=10,

@@ -34,3 +34,21 @@ def test_carries_borrows_and_ties_pass_through_whole_words(tmp_path):
     found = compile_module(TOP, tmp_path)(a=a, b=b)
     for name, expected in EXPECTED.items():
         assert found[name] == [expected(*pair) % 2**BITS for pair in pairs], name
+
+
+def test_slices_of_products_with_constants(tmp_path):
+    factors = (13, -13, 2**23 - 1, 2**23 + 1, -(2**23) - 1, 2**31 - 1)
+    cases = list(product(factors, (5, 24, 32, 40), ("signed", "unsigned")))
+    ports = ", ".join(f"y{i}" for i in range(len(cases)))
+    lines = [
+        f"assign y{i} = 32'((96'(${kind}(a)) * 96'(${kind}(32'({factor})))) >> {start});"
+        for i, (factor, start, kind) in enumerate(cases)
+    ]
+    top = f"module top(input [31:0] a, output [31:0] {ports}); {' '.join(lines)} endmodule"
+    values = (0, 1, 12345, 2**31 - 1, 2**31, 0xDEADBEEF, 2**32 - 1)
+    found = compile_module(top, tmp_path)(a=values)
+    for i, (factor, start, kind) in enumerate(cases):
+        pairs = [
+            (to_signed(a, 32), factor) if kind == "signed" else (a, factor % 2**32) for a in values
+        ]
+        assert found[f"y{i}"] == [(a * b >> start) % 2**32 for a, b in pairs], cases[i]

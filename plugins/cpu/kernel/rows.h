@@ -7,6 +7,19 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define UNROLLED _Pragma("GCC unroll 16")
 
+/* Runs the statements for each vector of `total` lanes, which has `count` of them from `at` on.
+ * For all but the last, `count` is a constant. */
+#define EACH_VECTOR(at, count, total, ...)                                                         \
+    for (size_t at = 0, end = total; at < end; at += LANES) {                                      \
+        if (__builtin_expect(at + LANES <= end, 1)) {                                              \
+            const int count = LANES;                                                               \
+            __VA_ARGS__                                                                            \
+        } else {                                                                                   \
+            const int count = end - at;                                                            \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
 /* Entry n has a byte of 0 or 1 for each bit of n. */
 #define SPREAD_1(n) n, n + 1
 #define SPREAD_2(n) SPREAD_1(n), SPREAD_1(n + (1ull << 8))
@@ -26,6 +39,19 @@ INLINE void copy_rows(void *to, const void *from, size_t row_bytes, int count)
         memcpy(to, from, row_bytes * count);
 }
 
+/* Of LANES 64-bit numbers. */
+INLINE vec low_words(const void *numbers)
+{
+#if LANES == 8 /* in two shuffles, where gcc finds five */
+    __m256 first = _mm256_loadu_ps(numbers), second = _mm256_loadu_ps((const float *)numbers + 8);
+    return (vec)_mm256_permute4x64_epi64((reg)_mm256_shuffle_ps(first, second, 0x88), 0xd8);
+#else
+    lvec wide;
+    memcpy(&wide, numbers, sizeof wide);
+    return CONVERT(wide, vec);
+#endif
+}
+
 /* Word `which` of rows that are `row_words` long. */
 INLINE vec load_word(const void *rows, int row_words, int which, int count)
 {
@@ -35,9 +61,7 @@ INLINE vec load_word(const void *rows, int row_words, int which, int count)
         for (int i = 0; i < count; i++)
             result[i] = words[i * row_words];
     } else if (row_words == 2 && which == 0) {
-        lvec pairs;
-        memcpy(&pairs, rows, sizeof pairs);
-        result = CONVERT(pairs, vec);
+        result = low_words(rows);
     } else {
         int32_t picked[LANES];
         EACH_LANE(i) picked[i] = words[i * row_words];
@@ -118,20 +142,29 @@ INLINE void store_bits(char *rows, const vec *words, size_t row_bytes, int count
     }
 }
 
-INLINE void store_flags(uint8_t *rows, vec mask, int count)
+/* A byte of 0 or 1 for each of `count` bits. */
+INLINE void store_flags(uint8_t *rows, const void *bits, int count)
 {
-    unsigned bits = vec_sign_bits(mask);
-    uint64_t bytes[2] = {SPREAD[bits & 255], SPREAD[bits >> 8]};
-    copy_rows(rows, bytes, 1, count);
+    const int32_t *word = bits;
+    for (; count >= 32; count -= 32, rows += 32)
+        spread_word((char *)rows, word++);
+    for (int i = 0; i < count; i++)
+        rows[i] = *word >> i & 1;
 }
 
-/* Rows of doubles, from words that hold floats. */
-INLINE void store_doubles(char *rows, const vec *words, int row_words, int count)
+INLINE void store_doubles(double *to, const float *from, int count)
 {
-    double doubles[LANES * row_words];
-    for (int word = 0; word < row_words; word++) {
-        dvec widened = CONVERT((fvec)words[word], dvec);
-        EACH_LANE(i) doubles[i * row_words + word] = widened[i];
+    int i = 0;
+    for (; i + LANES / 2 <= count; i += LANES / 2) {
+#if LANES == 8 /* in one instruction, where gcc takes four */
+        _mm256_storeu_pd(to + i, _mm256_cvtps_pd(_mm_loadu_ps(from + i)));
+#else
+        VECTOR(float, LANES / 2) floats;
+        memcpy(&floats, from + i, sizeof floats);
+        VECTOR(double, LANES / 2) doubles = CONVERT(floats, VECTOR(double, LANES / 2));
+        memcpy(to + i, &doubles, sizeof doubles);
+#endif
     }
-    copy_rows(rows, doubles, sizeof(double) * row_words, count);
+    for (; i < count; i++)
+        to[i] = from[i];
 }

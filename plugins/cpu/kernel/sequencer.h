@@ -2,32 +2,45 @@
  *
  * The generated file that includes this defines the env's sizes, the template's `lane_*` modules
  * as functions, and `store_columns`. Work goes by blocks that stay in the first-level cache:
- * step them all, reset those that need it, observe them all. */
+ * step them all, reset those that need it, observe them all. Each part has a short loop of its
+ * own, in which the processor can overlap one vector's work with the next one's. */
 #pragma once
 
 #include "accepts.h"
 #include "kernel.h"
 #include "rows.h"
 
-#define NOINLINE static __attribute__((noinline))
 #define ENDED_WORD 4 /* of lane_t; `ended` is its sign */
+#define BLOCK_VECTORS (BLOCK_LANES / LANES)
+/* As many as share the cost of fetching a piece, and whose kept values still fit the cache. */
+#define TICK_VECTORS (TICK_PIECES > 1 ? 8 : BLOCK_VECTORS)
 
 typedef vec lanes[LANE_WORDS];
 
-/* The lanes of a block, and a set of them as bits. */
 struct block {
     const struct command *command;
-    const vec *settings;
+    const int32_t *settings;
     lanes *vectors;
     size_t first;
     int count;
 };
 
+/* What a vector of lanes has for the length of a step. */
+struct turn {
+    vec enable, action[ACTION_COUNT], tally[TALLY_WORDS];
+};
+
+/* Some of a block's lanes, as bits. */
 typedef uint64_t lane_set[BLOCK_LANES / 64];
 
-INLINE void add_lanes(lane_set set, int first, vec mask)
+/* Adds those of the lanes from `first` on that the mask has. The set had none of them. */
+INLINE void add_lanes(lane_set set, unsigned first, vec mask)
 {
-    set[first / 64] |= (uint64_t)vec_sign_bits(mask) << first % 64;
+    uint16_t bits = vec_sign_bits(mask);
+    if (LANES < 8)
+        ((uint8_t *)set)[first / 8] |= bits << first % 8;
+    else
+        memcpy((uint8_t *)set + first / 8, &bits, LANES / 8);
 }
 
 INLINE vec lane_numbers(void)
@@ -38,10 +51,16 @@ INLINE vec lane_numbers(void)
     return result;
 }
 
+INLINE vec members_of(const lane_set set, unsigned first)
+{
+    vec bits = vec_splat((int32_t)(set[first / 64] >> first % 64));
+    return (bits & vec_splat(1) << lane_numbers()) != 0;
+}
+
 /* Which of the vector that starts at lane `first` the command applies to. */
 INLINE vec enabled(const uint8_t *mask, size_t first, int count)
 {
-    if (!mask)
+    if (__builtin_expect(!mask, 1))
         return lane_numbers() < count;
     VECTOR(uint8_t, LANES) bytes = {0};
     copy_rows(&bytes, mask + first, 1, count);
@@ -59,59 +78,126 @@ NOINLINE void seed_block(struct block block)
     }
 }
 
-/* Ticks the lanes and reports on them. It notes those that had ended before, and those that
- * end now. */
-NOINLINE void step_block(struct block block, lane_set ended_before, lane_set ended_now)
+/* Gives each vector its turn, and notes the lanes that had ended before it. */
+NOINLINE void begin_turns(struct block block, struct turn *turn, lane_set ended)
 {
-    const struct command command = *block.command;
-    const int ticks = block.settings[SETTING_FRAME_SKIP][0];
-    const int action_words = sizeof(action_t) / 4 * ACTION_COUNT;
-
-    for (int at = 0; at < block.count; at += LANES) {
-        int count = MIN(block.count - at, LANES);
-        size_t first = block.first + at;
-        vec *lane = block.vectors[at / LANES];
-        vec enable = enabled(command.mask, first, count);
-        add_lanes(ended_before, at, enable & lane[ENDED_WORD]);
-
-        vec action[ACTION_COUNT], tally[TALLY_WORDS] = {0};
-        const action_t *actions = (const action_t *)command.input + first * ACTION_COUNT;
+    const uint8_t *mask = block.command->mask;
+    const action_t *actions = (const action_t *)block.command->input + block.first * ACTION_COUNT;
+    const int words = sizeof(action_t) / 4;
+    EACH_VECTOR(at, count, block.count, {
+        vec enable = enabled(mask, block.first + at, count);
+        add_lanes(ended, at, enable & block.vectors[at / LANES][ENDED_WORD]);
+        turn->enable = enable;
         for (int i = 0; i < ACTION_COUNT; i++)
-            action[i] = load_word(actions, action_words, i * sizeof(action_t) / 4, count);
-        int tick = 0;
-        do
-            lane_tick(&enable, block.settings, action, lane, tally, lane, tally);
-        while (__builtin_expect(++tick < ticks, 0) && vec_sign_bits(enable & ~lane[ENDED_WORD]));
-
-        vec reward[PLAYERS], terminated, truncated;
-        lane_report(tally, reward, &terminated, &truncated);
-        add_lanes(ended_now, at, terminated | truncated);
-        store_flags(command.terminated + first, terminated, count);
-        store_flags(command.truncated + first, truncated, count);
-        if (command.reward_is_double)
-            store_doubles(command.reward + first * 8 * PLAYERS, reward, PLAYERS, count);
-        else
-            store_words(command.reward + first * 4 * PLAYERS, reward, 4 * PLAYERS, count);
-    }
+            turn->action[i] =
+                load_word(actions + at * ACTION_COUNT, words * ACTION_COUNT, words * i, count);
+        UNROLLED for (int i = 0; i < TALLY_WORDS; i++)
+            turn->tally[i] = vec_splat(0);
+        turn++;
+    })
 }
 
-NOINLINE void observe(const vec *settings, lanes *vectors, int count, char *const *to, size_t row)
+/* A vector's rows, if they are short. The processor foresees long ones by itself. */
+INLINE void prefetch(const void *rows, size_t first, size_t row_bytes)
+{
+    UNROLLED for (size_t line = 0; row_bytes <= 64 && line < row_bytes * LANES; line += 64)
+        __builtin_prefetch((const char *)rows + first * row_bytes + line);
+}
+
+/* What those lanes will write, and what the same lanes of the next block will read. */
+INLINE void look_ahead(const struct command *command, size_t first)
+{
+    prefetch(command->state, first + BLOCK_LANES, 4 * LANE_WORDS);
+    prefetch(command->input, first + BLOCK_LANES, sizeof(action_t) * ACTION_COUNT);
+    prefetch(command->reward, command->reward_is_double ? 2 * first : first, 4 * PLAYERS);
+    UNROLLED for (int i = 0; i < COLUMNS; i++)
+        prefetch(command->columns[i], first, ROW_BYTES[i]);
+}
+
+/* One tick of each vector. Given a command, it looks ahead, as memory would stand idle. */
+NOINLINE void tick(const int32_t *restrict settings, lanes *restrict vectors,
+                   struct turn *restrict turns, int count,
+                   const struct command *restrict command, size_t first)
+{
+    vec kept[TICK_VECTORS][TICK_KEPT | 1]; /* odd, so that the rows fall in unlike cache sets */
+    for (int piece = 0; piece < TICK_PIECES; piece++)
+        for (int i = 0; i < count; i++) {
+            struct turn *turn = &turns[i];
+            if (TICK_PIECES == 1 && command)
+                look_ahead(command, first + i * LANES);
+            lane_tick_piece(piece, kept[i], &turn->enable, settings, turn->action, vectors[i],
+                            turn->tally, vectors[i], turn->tally);
+        }
+}
+
+INLINE bool any_goes_on(const lanes *vectors, const struct turn *turns, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (vec_sign_bits(turns[i].enable & ~vectors[i][ENDED_WORD]))
+            return true;
+    return false;
+}
+
+/* Writes the rewards and the flags, and notes the lanes that ended in their turn. */
+NOINLINE void end_turns(struct block block, const struct turn *turn, lane_set ended)
+{
+    const struct command *command = block.command;
+    const bool doubles = command->reward_is_double;
+    char *rewards = command->reward + block.first * (doubles ? 8 : 4) * PLAYERS;
+    lane_set terminated = {0}, truncated = {0};
+    EACH_VECTOR(at, count, block.count, {
+        vec reward[PLAYERS], rows[PLAYERS], flags[2];
+        lane_report(turn++->tally, reward, &flags[0], &flags[1]);
+        add_lanes(terminated, at, flags[0]);
+        add_lanes(truncated, at, flags[1]);
+        transpose((char *)rows, reward, 4 * PLAYERS);
+        if (doubles)
+            store_doubles((double *)rewards + at * PLAYERS, (float *)rows, count * PLAYERS);
+        else
+            copy_rows((float *)rewards + at * PLAYERS, rows, 4 * PLAYERS, count);
+    })
+    store_flags(command->terminated + block.first, terminated, block.count);
+    store_flags(command->truncated + block.first, truncated, block.count);
+    for (int i = 0; i < BLOCK_LANES / 64; i++)
+        ended[i] = terminated[i] | truncated[i];
+}
+
+static void step_block(struct block block, lane_set ended_before, lane_set ended_now)
+{
+    const int vectors = (block.count + LANES - 1) / LANES;
+    struct turn turns[BLOCK_VECTORS];
+    begin_turns(block, turns, ended_before);
+    for (int at = 0; at < vectors; at += TICK_VECTORS) {
+        int count = MIN(vectors - at, TICK_VECTORS), ticks = block.settings[SETTING_FRAME_SKIP];
+        lanes *some = block.vectors + at;
+        tick(block.settings, some, turns + at, count, block.command, block.first);
+        while (--ticks > 0 && any_goes_on(some, turns + at, count))
+            tick(block.settings, some, turns + at, count, NULL, 0);
+    }
+    end_turns(block, turns, ended_now);
+}
+
+NOINLINE void observe(const int32_t *restrict settings, lanes *restrict vectors, int count,
+                      char *const *to, size_t row)
 {
     char *columns[COLUMNS];
     memcpy(columns, to, sizeof columns);
-    for (int at = 0; at < count; at += LANES) {
+    for (; count > 0; count -= LANES, row += LANES) {
         vec words[SEEN_WORDS];
-        lane_observe(settings, vectors[at / LANES], words);
-        store_columns(columns, row + at, words, MIN(count - at, LANES));
+        lane_observe(settings, *vectors++, words);
+        if (__builtin_expect(count >= LANES, 1))
+            store_columns(columns, row, words, LANES);
+        else
+            store_columns(columns, row, words, count);
     }
 }
 
-NOINLINE void reset(const vec *settings, lanes *vectors, int count, const lane_set chosen)
+NOINLINE void reset(const int32_t *restrict settings, lanes *restrict vectors, unsigned count,
+                    const lane_set chosen)
 {
-    for (int at = 0; at < count; at += LANES) {
-        vec bits = vec_splat((int32_t)(chosen[at / 64] >> at % 64));
-        vec enable = (vec_shr_by(bits, lane_numbers()) & 1) != 0;
-        lane_reset(&enable, settings, vectors[at / LANES], vectors[at / LANES]);
+    for (unsigned at = 0; at < count; at += LANES, vectors++) {
+        vec enable = members_of(chosen, at);
+        lane_reset(&enable, settings, *vectors, *vectors);
     }
 }
 
@@ -198,12 +284,9 @@ static void run_block(struct block block, size_t *final_row)
 
 static size_t run(const struct command *command, size_t begin, size_t end)
 {
-    vec settings[SETTINGS_WORDS];
-    for (int i = 0; command->op != OP_SEED && i < SETTINGS_WORDS; i++) {
-        int32_t word;
-        memcpy(&word, (const char *)command->settings + 4 * i, 4);
-        settings[i] = vec_splat(word);
-    }
+    int32_t settings[SETTINGS_WORDS];
+    if (command->op != OP_SEED)
+        memcpy(settings, command->settings, sizeof settings);
     size_t final_row = begin;
     for (size_t first = begin; first < end; first += BLOCK_LANES) {
         lanes *vectors = (lanes *)command->state + first / LANES;

@@ -1,0 +1,82 @@
+"""Puts a function's words in order, and cuts a long one into pieces.
+
+A processor fetches straight-line code from its second-level cache more slowly than it can run it.
+A piece fits the cache of decoded instructions, so a caller that runs each piece on several vectors
+fetches it only once. The C compiler is also quicker on short functions.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fpga_gym_compiler.c.words import Word
+
+MOST_WORDS = 1200  # in one piece
+
+
+class Pieces(NamedTuple):
+    words: list[list[Word]]
+    places: dict[Word, int]
+    """Where in a scratch array each word that a later piece needs is kept."""
+
+
+def cut(results: Sequence[Word]) -> Pieces:
+    """The results count as needed by the last piece. Words without arguments are in no piece."""
+    order = _hastened([word for word in _depth_first(results) if word.args])
+    count = max(-(-len(order) // MOST_WORDS), 1)
+    pieces = [order[i * len(order) // count : (i + 1) * len(order) // count] for i in range(count)]
+    last_use = {arg: i for i, piece in enumerate(pieces) for word in piece for arg in word.args}
+    last_use |= dict.fromkeys(results, count - 1)
+
+    places: dict[Word, int] = {}
+    vacant: list[int] = []
+    vacated_after: dict[int, list[int]] = defaultdict(list)
+    size = 0
+    for number, piece in enumerate(pieces):
+        for word in piece:
+            if last_use[word] > number:
+                if not vacant:
+                    vacant, size = [size], size + 1
+                places[word] = vacant.pop()
+                vacated_after[last_use[word]].append(places[word])
+        vacant = sorted(vacant + vacated_after[number], reverse=True)
+    return Pieces(pieces, places)
+
+
+def _depth_first(roots: Sequence[Word]) -> list[Word]:
+    """So that values are made close to their uses and few are live at once."""
+    order: dict[Word, None] = {}
+    stack = [*reversed(roots)]
+    while stack:
+        waiting = [arg for arg in stack[-1].args if arg not in order]
+        if waiting:
+            stack.extend(reversed(waiting))
+        else:
+            order[stack.pop()] = None
+    return list(order)
+
+
+def _hastened(order: Sequence[Word]) -> list[Word]:
+    """Moves a word up as soon as it is ready and is a value's last use, which frees a register."""
+    users: dict[Word, dict[Word, None]] = defaultdict(dict)
+    for word in order:
+        for arg in word.args:
+            users[arg][word] = None
+    done: dict[Word, None] = {}
+
+    def pays(word: Word) -> bool:
+        args = [arg for arg in word.args if arg.args]
+        return all(arg in done for arg in args) and any(len(users[arg]) == 1 for arg in args)
+
+    for first in order:
+        stack = [first]
+        while stack:
+            word = stack.pop()
+            if word in done:
+                continue
+            done[word] = None
+            for arg in word.args:
+                users[arg].pop(word, None)
+            last_uses = [user for arg in word.args if len(users[arg]) == 1 for user in users[arg]]
+            stack += filter(pays, [*last_uses, *users[word]])
+    return list(done)
