@@ -44,6 +44,15 @@ def test_results_do_not_depend_on_the_thread_count(lanes, threads):
         assert_same(many.step_then_reset(actions, mask), one.step_then_reset(actions, mask))
 
 
+@pytest.mark.parametrize("lane", [0, 2600, 4999])
+def test_a_bad_action_in_any_threads_share_changes_no_lane(lane):
+    batch, actions = started(5000, threads=3), np.ones(5000, int)
+    before, actions[lane] = batch.observe(), 2
+    with pytest.raises(ValueError, match=f"lane {lane}"):
+        batch.step_or_reset(actions)
+    assert_same(batch.observe(), before)
+
+
 def test_only_a_large_batch_starts_threads_and_close_ends_them(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2}, raising=False)

@@ -22,8 +22,10 @@ struct crew {
     /* Set before `unclaimed`, and not changed while any task is unfinished. */
     task_function *function;
     void *context;
-    int count;
+    int count, shares;
+    atomic_bool taken[MAX_TASKS];
     atomic_int unclaimed, unfinished;
+    atomic_int arrived; /* helpers that have taken their number */
 };
 
 static long long nanoseconds(void)
@@ -33,15 +35,24 @@ static long long nanoseconds(void)
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
-static void work(struct crew *crew)
+/* The right to one task, during which the crew's work stays as it is. */
+static bool claim(struct crew *crew)
 {
     int left = atomic_load(&crew->unclaimed);
-    while (left > 0) {
-        if (atomic_compare_exchange_weak(&crew->unclaimed, &left, left - 1)) {
-            crew->function(crew->context, crew->count - left);
-            atomic_fetch_sub(&crew->unfinished, 1);
-            left--;
-        }
+    while (left > 0 && !atomic_compare_exchange_weak(&crew->unclaimed, &left, left - 1))
+        ;
+    return left > 0;
+}
+
+/* Each member starts on the same share of the tasks every time, so its cache has their memory. */
+static void work(struct crew *crew, int member)
+{
+    while (claim(crew)) {
+        int task = member % crew->shares * crew->count / crew->shares;
+        while (atomic_load(&crew->taken[task]) || atomic_exchange(&crew->taken[task], true))
+            task = (task + 1) % crew->count;
+        crew->function(crew->context, task);
+        atomic_fetch_sub(&crew->unfinished, 1);
     }
 }
 
@@ -59,10 +70,12 @@ static bool await_work(struct crew *crew)
     return staying;
 }
 
-static void *help(void *crew)
+static void *help(void *context)
 {
+    struct crew *crew = context;
+    int member = ++crew->arrived;
     while (await_work(crew))
-        work(crew);
+        work(crew, member);
     return NULL;
 }
 
@@ -93,13 +106,16 @@ void crew_run(struct crew **slot, int threads, task_function *function, void *co
     crew->function = function;
     crew->context = context;
     crew->count = count;
+    crew->shares = threads;
+    for (int task = 0; task < count; task++)
+        atomic_store_explicit(&crew->taken[task], false, memory_order_relaxed);
     atomic_store(&crew->unfinished, count);
     pthread_mutex_lock(&crew->lock);
     atomic_store(&crew->unclaimed, count);
     pthread_mutex_unlock(&crew->lock);
     pthread_cond_broadcast(&crew->wake);
 
-    work(crew);
+    work(crew, 0);
     while (atomic_load(&crew->unfinished))
         sched_yield();
 }

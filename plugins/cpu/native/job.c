@@ -29,17 +29,42 @@ static void run_task(void *context, int task)
     job->final_counts[task] = job->abandoned ? 0 : job->kernel->run(&job->command, begin, end);
 }
 
-static void run_on(struct job *job, size_t max_threads)
+struct check {
+    const struct job *job;
+    const struct bounds *bounds;
+    atomic_bool failed;
+};
+
+static void check_task(void *context, int task)
+{
+    struct check *check = context;
+    const struct job *job = check->job;
+    size_t begin = task * job->task_lanes, count = smaller(job->task_lanes, job->lanes - begin);
+    const char *actions = (const char *)job->command.input + begin * check->bounds->row_bytes;
+    if (!job->kernel->accepts(actions, count, check->bounds->low, check->bounds->high))
+        check->failed = true;
+}
+
+static bool run_on(struct job *job, size_t max_threads, const struct bounds *bounds)
 {
     size_t shares = work(job) / WORK_PER_THREAD;
     size_t threads = job->staff->always_split ? max_threads : smaller(max_threads, shares);
     size_t wanted = (threads > 1 ? threads * TASKS_PER_THREAD : 1) + shares / SHARES_PER_TASK;
     job->task_lanes = divide_up(job->lanes, smaller(wanted, MAX_TASKS) * BLOCK_LANES) * BLOCK_LANES;
     job->tasks = divide_up(job->lanes, job->task_lanes);
-    crew_run(&job->staff->crew, smaller(threads, job->tasks), run_task, job, job->tasks);
+    threads = smaller(threads, job->tasks);
+    struct check check = {job, bounds, false};
+    if (bounds)
+        crew_run(&job->staff->crew, threads, check_task, &check, job->tasks);
+    if (!check.failed)
+        crew_run(&job->staff->crew, threads, run_task, job, job->tasks);
+    return !check.failed;
 }
 
-void job_run(struct job *job) { run_on(job, job->staff->max_threads); }
+bool job_run(struct job *job, const struct bounds *bounds)
+{
+    return run_on(job, job->staff->max_threads, bounds);
+}
 
 /* Errands share out the cores, but for one that is left to the caller. */
 static void run_as_errand(void *context)
@@ -47,7 +72,7 @@ static void run_as_errand(void *context)
     static atomic_int errands;
     struct job *job = context;
     int threads = job->staff->max_threads, running = ++errands;
-    run_on(job, job->staff->always_split ? threads : (threads - 1) / running);
+    run_on(job, job->staff->always_split ? threads : (threads - 1) / running, NULL);
     errands--;
 }
 
@@ -56,7 +81,7 @@ void job_start(struct job *job)
     if (job->staff->always_split || work(job) >= WORK_PER_THREAD)
         errand_start(&job->staff->errand, run_as_errand, job);
     else
-        run_on(job, 1);
+        run_on(job, 1, NULL);
 }
 
 size_t job_final_count(const struct job *job)

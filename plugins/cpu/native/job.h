@@ -7,8 +7,6 @@
 #include "errand.h"
 #include "kernel.h"
 
-#define MAX_TASKS 256
-
 /* The threads that one batch's jobs may use. */
 struct staff {
     int max_threads;
@@ -30,7 +28,14 @@ struct job {
     size_t final_counts[MAX_TASKS];
 };
 
-void job_run(struct job *);
+/* What every element of the actions must lie within. */
+struct bounds {
+    double low, high;
+    size_t row_bytes; /* of one lane's action */
+};
+
+/* Given bounds, it first checks the actions. If one fails, it runs nothing and returns false. */
+bool job_run(struct job *, const struct bounds *);
 
 /* Runs it as the staff's errand, or here and now if waking a thread would cost more. */
 void job_start(struct job *);

@@ -95,14 +95,20 @@ static PyObject *end_command(Runner *self, const struct job *job, PyObject *resu
     return results;
 }
 
-static PyObject *run_command(Runner *self, PyObject *const *args)
+/* None, with no lane changed, if there are bounds and an action is outside them. */
+static PyObject *run_command(Runner *self, PyObject *const *args, const struct bounds *bounds)
 {
     struct job job;
     PyObject *results = begin_command(self, &job, args);
     if (!results)
         return NULL;
-    WITHOUT_GIL(job_run(&job));
-    return end_command(self, &job, results);
+    bool ran;
+    WITHOUT_GIL(ran = job_run(&job, bounds));
+    if (ran)
+        return end_command(self, &job, results);
+    self->busy = false;
+    Py_DECREF(results);
+    Py_RETURN_NONE;
 }
 
 static bool takes(Py_ssize_t given, Py_ssize_t wanted)
@@ -114,7 +120,7 @@ static bool takes(Py_ssize_t given, Py_ssize_t wanted)
 
 static PyObject *runner_run(Runner *self, PyObject *const *args, Py_ssize_t count)
 {
-    return takes(count, 4) && is_idle(self) ? run_command(self, args) : NULL;
+    return takes(count, 4) && is_idle(self) ? run_command(self, args, NULL) : NULL;
 }
 
 static PyObject *runner_try_run(Runner *self, PyObject *const *args, Py_ssize_t count)
@@ -124,10 +130,10 @@ static PyObject *runner_try_run(Runner *self, PyObject *const *args, Py_ssize_t 
     double low = PyFloat_AsDouble(args[3]), high = PyFloat_AsDouble(args[4]);
     if (PyErr_Occurred())
         return NULL;
-    if (!is_like(args[2], example(self, ACTIONS)) ||
-        !self->kernel->accepts(PyArray_DATA(ARRAY(args[2])), self->lanes, low, high))
+    if (!is_like(args[2], example(self, ACTIONS)))
         Py_RETURN_NONE;
-    return run_command(self, (PyObject *[]){args[0], args[1], args[2], Py_None});
+    struct bounds bounds = {low, high, PyArray_NBYTES(ARRAY(args[2])) / self->lanes};
+    return run_command(self, (PyObject *[]){args[0], args[1], args[2], Py_None}, &bounds);
 }
 
 static PyObject *runner_seed(Runner *self, PyObject *const *args, Py_ssize_t count)
@@ -136,7 +142,7 @@ static PyObject *runner_seed(Runner *self, PyObject *const *args, Py_ssize_t cou
     if (!takes(count, 2) || !is_idle(self) || !prepare(self, &job, OP_SEED, args[0], args[1]))
         return NULL;
     self->busy = true;
-    WITHOUT_GIL(job_run(&job));
+    WITHOUT_GIL(job_run(&job, NULL));
     self->busy = false;
     Py_RETURN_NONE;
 }
@@ -200,6 +206,7 @@ static void release(Runner *self)
     self->job.abandoned = true;
     errand_dismiss(&self->staff.errand);
     crew_dismiss(&self->staff.crew);
+    shelf_close(&self->shelf);
     Py_CLEAR(self->examples);
     Py_CLEAR(self->results);
     drop_arguments(self);

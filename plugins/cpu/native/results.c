@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* For fewer lanes, changing NumPy's allocator and changing it back costs more than it saves. */
+#define SHELVED_LANES 1024
+
 static PyObject *new_like(PyArrayObject *model, npy_intp rows)
 {
     npy_intp shape[NPY_MAXDIMS];
@@ -31,17 +34,45 @@ static bool add_columns(Runner *self, PyObject *tuple, int position, npy_intp ro
     return true;
 }
 
+static bool add_arrays(Runner *self, PyObject *results, struct command *command)
+{
+    PyArrayObject *flags = example(self, FLAGS);
+    return add_columns(self, results, 0, self->lanes, command->columns) &&
+           (command->reward = add_array(results, 1, example(self, REWARD), self->lanes)) &&
+           (command->terminated = (uint8_t *)add_array(results, 2, flags, self->lanes)) &&
+           (command->truncated = (uint8_t *)add_array(results, 3, flags, self->lanes));
+}
+
+static PyObject *open_shelf(Runner *self)
+{
+    size_t flags = self->lanes, rewards = PyArray_NBYTES(example(self, REWARD));
+    size_t bytes[MAX_COLUMNS + 3] = {rewards, flags, flags};
+    for (int i = 0; i < self->columns; i++)
+        bytes[3 + i] = PyArray_NBYTES(example(self, FIRST_COLUMN + i));
+    return shelf_open(bytes, 3 + self->columns);
+}
+
+static bool add_shelved_arrays(Runner *self, PyObject *results, struct command *command)
+{
+    if (!self->shelf && !(self->shelf = open_shelf(self)))
+        return false;
+    PyObject *usual = PyDataMem_SetHandler(self->shelf);
+    if (!usual)
+        return false;
+    bool added = add_arrays(self, results, command);
+    PyObject *shelf = PyDataMem_SetHandler(usual);
+    Py_DECREF(usual);
+    Py_XDECREF(shelf);
+    return added && shelf;
+}
+
 bool add_results(Runner *self, PyObject *results, struct command *command)
 {
     command->reward_is_double = PyArray_TYPE(example(self, REWARD)) == NPY_DOUBLE;
     command->final_lanes = PyArray_DATA(example(self, FINAL_LANES));
     for (int i = 0; i < self->columns; i++)
         command->final_columns[i] = PyArray_DATA(example(self, FIRST_COLUMN + i));
-    PyArrayObject *flags = example(self, FLAGS);
-    return add_columns(self, results, 0, self->lanes, command->columns) &&
-           (command->reward = add_array(results, 1, example(self, REWARD), self->lanes)) &&
-           (command->terminated = (uint8_t *)add_array(results, 2, flags, self->lanes)) &&
-           (command->truncated = (uint8_t *)add_array(results, 3, flags, self->lanes));
+    return (self->lanes < SHELVED_LANES ? add_arrays : add_shelved_arrays)(self, results, command);
 }
 
 bool add_finals(Runner *self, PyObject *results, const struct job *job)

@@ -24,6 +24,7 @@ typedef struct {
     int columns;
     bool busy; /* a call is under way */
     struct staff staff;
+    PyObject *shelf; /* the allocator of large results, once there have been any */
 
     /* A submitted command. `results` is NULL when there is none. */
     struct job job;
@@ -38,3 +39,8 @@ static inline PyArrayObject *example(Runner *self, int which)
 /* These fill a `Results`, before a job and after it. They return false with an exception set. */
 bool add_results(Runner *, PyObject *results, struct command *);
 bool add_finals(Runner *, PyObject *results, const struct job *);
+
+/* An allocator for PyDataMem_SetHandler that keeps a spare block of each of those sizes. Once it
+ * is closed it keeps none, and lasts until its last array is dropped. */
+PyObject *shelf_open(const size_t *bytes, int count);
+void shelf_close(PyObject **);
