@@ -16,12 +16,12 @@ os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to fi
 SLOWEST = [
     "mini_rts/test_card.py",
     "rllib_plugin/test_ray.py",
-    "conformance/test_devices.py",
     "rtl/test_benches.py",
     "fpga/test_synth.py",
     "conformance/test_source.py",
     "authoring/test_pages.py",
     "boards/test_build.py",
+    "conformance/test_devices.py",  # late enough that MiniRTS's simulator is built by then
     "torchrl_plugin/test_collecting.py",
 ]
 
