@@ -1,0 +1,54 @@
+"""Libraries that keep their tensors on a GPU. CI has none: run `nox -s cuda` where there is one."""
+
+from functools import partial
+
+import pytest
+import torch
+from stable_baselines3 import PPO
+from support.catalogue import DESIGN_IDS
+from torchrl.collectors import Collector
+from torchrl.envs import check_env_specs
+
+import fpga_gym
+
+LANES = 37
+make = partial(fpga_gym.make_vec, num_envs=LANES, library="torchrl", seed=0, max_episode_steps=7)
+
+
+@pytest.mark.parametrize("categorical", [False, True])
+@pytest.mark.parametrize("env_id", DESIGN_IDS)
+def test_a_rollout_on_the_gpu_equals_one_on_the_cpu(env_id, categorical):
+    build = partial(make, env_id, categorical_action_encoding=categorical)
+    check_env_specs(build(device="cuda"))
+    expected = build().rollout(20, break_when_any_done=False)
+    for env in build(device="cuda"), build().to("cuda"):
+        actions = iter(expected["action"].cuda().unbind(1))
+        replay = partial(lambda actions, step: step.set("action", next(actions)), actions)
+        found = env.rollout(20, replay, break_when_any_done=False)
+        assert found["next", "observation"].is_cuda
+        assert (found.cpu() == expected).all()
+
+
+def test_a_collector_and_a_state_dict_work_on_the_gpu():
+    env = make("CartPole-v1", device="cuda")
+    collector = Collector(env, frames_per_batch=10 * LANES, device="cuda")
+    steps = collector.next()
+    going_on = ~steps["next", "done"][:, :-1, 0]
+    now, before = steps["observation"][:, 1:], steps["next", "observation"][:, :-1]
+    assert now.is_cuda
+    assert now[going_on].equal(before[going_on])
+    assert not now[~going_on].equal(before[~going_on])
+
+    twin = make("CartPole-v1", device="cuda", seed=1)
+    twin.load_state_dict({key: value.cuda() for key, value in env.state_dict().items()})
+    assert twin.reset()["observation"].equal(env.reset()["observation"])
+    collector.shutdown()
+
+
+@pytest.mark.filterwarnings("ignore:You are trying to run PPO on the GPU")
+def test_sb3_learns_on_the_gpu():
+    envs = fpga_gym.make_vec("CartPole-v1", 256, library="sb3")
+    model = PPO("MlpPolicy", envs, n_steps=32, batch_size=1024, device="cuda", seed=0)
+    model.learn(150_000)
+    assert model.device == torch.device("cuda")
+    assert sum(info["r"] for info in model.ep_info_buffer) / len(model.ep_info_buffer) > 100
