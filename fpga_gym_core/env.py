@@ -1,5 +1,6 @@
 """The description of an env: ids, keywords, spaces, options and rendering."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,14 @@ class Variant:
     max_episode_steps: int | None = None
     reward_threshold: float | None = None
     keywords: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Gymnasium takes no others, and an id becomes part of files' names.
+        if not (isinstance(self.id, str) and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", self.id)):
+            raise DesignError(
+                f"an env's id is letters, digits, '_', '.' and '-', perhaps after a namespace and "
+                f"a '/', such as 'MinAtar/Seaquest-v0'; not {self.id!r}"
+            )
 
 
 @dataclass(frozen=True)

@@ -138,3 +138,9 @@ def test_a_space_that_disagrees_with_the_design(add_plugin, method, space, messa
 def test_a_designs_name_cannot_become_code():
     with pytest.raises(DesignError, match="letters, digits or underscores"):
         dataclasses.replace(CartPole.design, name="a; shell")
+
+
+@pytest.mark.parametrize("env_id", ["</script>", "My Env-v0", "../Up-v0", "a/b/C-v0", "", 3])
+def test_an_id_that_gymnasium_or_a_file_could_not_have_is_refused(env_id):
+    with pytest.raises(DesignError, match="an env's id is letters"):
+        Variant(env_id)

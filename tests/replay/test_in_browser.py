@@ -202,7 +202,7 @@ def test_ids_options_and_file_names_stay_text(record, add_plugin, tmp_path, monk
 
     env_id, motto = " ".join(HOSTILE[:3]), " ".join(HOSTILE)
     add_plugin(envs=[Hostile])
-    write = replay.write_page  # Gymnasium takes no such id, so it goes in past the env
+    write = replay.write_page  # no env can have such an id, so it goes in past the env
     monkeypatch.setattr(replay, "write_page", lambda *a, **k: write(*a, **k | {"title": env_id}))
     checkpoint = tmp_path / f"{HOSTILE[2]}.npz"
     fpga_gym_learners.Learner("Plain-v0", "one-step-q").save(checkpoint)
