@@ -32,7 +32,7 @@ INLINE void store_mask(uint8_t *bytes, vec mask)
         memcpy(bytes + i, &SPREAD[vec_sign_bits(mask) >> i & 255], MIN(LANES, 8));
 }
 
-void step(struct poles *poles, const int64_t *actions, char *obs, char *rewards,
+void step(struct poles *poles, const int64_t *actions, char *obs, double *rewards,
           uint8_t *terminated, uint8_t *truncated, size_t count)
 {
     for (size_t at = 0; at < count; at += LANES, poles++) {
@@ -60,7 +60,7 @@ void step(struct poles *poles, const int64_t *actions, char *obs, char *rewards,
         vec row[4] = {(vec)p.x, (vec)p.x_dot, (vec)p.theta, (vec)p.theta_dot};
         vec reward = (vec)((fvec){0} + 1) & ~fresh;
         store_words(obs + 16 * at, row, 16, LANES);
-        store_doubles(rewards + 8 * at, &reward, 1, LANES);
+        store_doubles(rewards + at, (float *)&reward, LANES);
         store_mask(terminated + at, fell);
         store_mask(truncated + at, late);
     }
