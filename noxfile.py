@@ -207,6 +207,15 @@ def learners(session: nox.Session) -> None:
 
 
 @nox.session
+def cuda(session: nox.Session) -> None:
+    """TorchRL and SB3 with their tensors on a GPU, which this needs. It takes torch with CUDA."""
+    wheel = build_wheel(session, Path(session.create_tmp(), "wheel"))
+    session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
+    session.install(f"{wheel}[sb3,torchrl]", "pytest")
+    session.run("pytest", "tests/on_cuda.py")
+
+
+@nox.session
 def mini_rts(session: nox.Session) -> None:
     """Trains a MiniRTS agent on three seeds, and plays the baselines and the mirror matches."""
     install_project(session, "learners")
