@@ -21,7 +21,7 @@ from fpga_gym_cpu.device import chosen_isa
 
 ENV_IDS = [*GYMNASIUM_IDS, "CliffWalkingSlippery-v1", "FrozenLake8x8-v1", "Seaquest-v0"]
 PACKAGES = ["fpga-gym", "gymnasium", "numpy", "envpool", "gymnax", "jax", "minatar"]
-ROUNDS = {SMALL: 9, MEDIUM: 9, LARGE: 5}
+ROUNDS = {SMALL: 7, MEDIUM: 7, LARGE: 5}
 SECONDS = 0.2  # for each contender
 LONGEST_CALL = 1.0  # seconds; a peer that is heading past it sits out the larger batches
 CORES = psutil.cpu_count()
@@ -45,7 +45,7 @@ def measure(env_id: str) -> Iterator[Entry]:
             timings = race_timers(timers, seconds=SECONDS, rounds=ROUNDS[num_envs])
         for contender, timing in timings.items():
             worker = workers[contender]
-            seconds = (float(f"{value:.4g}") for value in timing)
+            seconds = (float(f"{value / worker.steps_per_call:.4g}") for value in timing)
             yield Entry(env_id, *contender, *seconds, worker.resident_bytes)
         going_on = {
             contender.name

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import numpy as np
+import platformdirs
 import psutil
 from gymnasium.vector.utils import batch_space
 
@@ -38,20 +39,20 @@ class Worker:
         self._process = _PROCESSES.Process(target=_serve, args=[theirs], daemon=True)
         self._process.start()
         theirs.close()
-        self._steps_per_call = self.resident_bytes = 0
+        self.steps_per_call = self.resident_bytes = 0
 
     def open(self, env_id: str, contender: Contender) -> None:
         self._pipe.send((env_id, contender))
 
     def wait(self) -> bool:
         """Until it has opened the env. False if the contender lacks it."""
-        self._steps_per_call = self._pipe.recv()
-        return self._steps_per_call > 0
+        self.steps_per_call = self._pipe.recv()
+        return self.steps_per_call > 0
 
     def time(self, calls: int) -> float:
         self._pipe.send(calls)
         seconds, self.resident_bytes = self._pipe.recv()
-        return seconds / self._steps_per_call
+        return seconds
 
     def close(self) -> None:
         self._process.terminate()
@@ -101,8 +102,8 @@ def _open(
 ) -> tuple[peers.Step | None, int]:
     """A call, and the steps that it takes."""
     name, num_envs, threads = contender
-    if threads:
-        os.environ["PJRT_NPROC"] = str(threads)  # the size of XLA's thread pools
+    if name in ("gymnax", SCAN):
+        _configure_jax(threads)
     if name == OURS:
         envs = fpga_gym.make_vec(env_id, num_envs, runs_on="cpu", seed=0, threads=threads)
         envs.reset()
@@ -115,6 +116,16 @@ def _open(
         rollout = np.stack(actions[: SCAN_ENV_STEPS // num_envs])
         return _scan(env_id, rollout), len(rollout)
     return dict(peers.open_peers(env_id, actions, stack, [name])).get(name), 1
+
+
+def _configure_jax(threads: int) -> None:
+    """Compiling is a third of a first run, so it is kept for the next."""
+    import jax
+
+    os.environ["PJRT_NPROC"] = str(threads)  # the size of XLA's thread pools
+    cache = platformdirs.user_cache_path("fpga-gym-benchmarks") / f"jax-{threads}-threads"
+    jax.config.update("jax_compilation_cache_dir", str(cache))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def _scan(env_id: str, rollout: np.ndarray) -> peers.Step | None:
