@@ -39,13 +39,13 @@ class Batch:
         self,
         env_id: str,
         num_envs: int,
+        reward_dtype: type[np.floating] = np.float32,  # the library's choice, and no keyword
         /,
         *,
         runs_on: str | None = None,
         seed: seeds.Seed = None,
         threads: int | None = None,
         render_mode: str | None = None,
-        reward_dtype: type[np.floating] = np.float32,
         **options: Any,
     ) -> None:
         env, variant = registry().envs[env_id]
@@ -61,7 +61,8 @@ class Batch:
         self.reader = ColumnReader(self.core)
         lane_seeds = seeds.initial(seed, self.num_envs)
 
-        self._placement = {"runs_on": runs_on, "threads": threads, "reward_dtype": reward_dtype}
+        self._placement = {"runs_on": runs_on, "threads": threads}
+        self._reward_dtype = reward_dtype
         request = Request(env.design, self.num_envs, None, threads, reward_dtype)
         self._lanes = open_lanes(runs_on, request)
         if isinstance(self.core.signature, View):
@@ -215,7 +216,7 @@ class Batch:
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[Any, ...]]:
         keywords = self._placement | {"render_mode": self.render_mode}
-        return _resumed, (self.snapshot(), keywords, self.address)
+        return _resumed, (self.snapshot(), self._reward_dtype, keywords, self.address)
 
     def _use(self, configuration: Configuration) -> None:
         self._actions = ActionCheck(configuration.core)
@@ -251,7 +252,7 @@ class Batch:
 
 def one_player_batch(library: str, env_id: str, num_envs: int, /, **keywords: Any) -> Batch:
     """For a library that takes one float32 reward from each env."""
-    batch = Batch(env_id, num_envs, reward_dtype=np.float32, **keywords)
+    batch = Batch(env_id, num_envs, np.float32, **keywords)
     if (players := batch.core.signature.players) > 1:
         batch.close()
         raise InvalidValueError(
@@ -260,10 +261,12 @@ def one_player_batch(library: str, env_id: str, num_envs: int, /, **keywords: An
     return batch
 
 
-def _resumed(saved: Snapshot, keywords: dict[str, Any], address: str) -> Batch:
+def _resumed(
+    saved: Snapshot, reward_dtype: type[np.floating], keywords: dict[str, Any], address: str
+) -> Batch:
     # An env that was made by a path may since have been installed, and the path be gone.
     env_id = address if by_path.split(address) else saved.env_id
-    batch = Batch(env_id, saved.num_envs, **keywords, **saved.options)
+    batch = Batch(env_id, saved.num_envs, reward_dtype, **keywords, **saved.options)
     batch.restore(saved)
     return batch
 

@@ -12,6 +12,8 @@ from fpga_gym.timing import race
 from fpga_gym_core import Command, checks
 from fpga_gym_core.terminal import print_table
 
+_FORMAT_VERSION = 1
+
 
 class Row(NamedTuple):
     """One contender's measured rates, in env steps per second."""
@@ -56,7 +58,8 @@ class Bench(Command):
         ]
         if arguments.json:
             results = [row._asdict() for row in rows]
-            print(json.dumps({"env": arguments.env, "measured": results}, indent=2))
+            report = {"version": _FORMAT_VERSION, "env": arguments.env, "measured": results}
+            print(json.dumps(report, indent=2))
         else:
             print(f"{arguments.env}, measured on this machine\n")
             headers = ["", "envs", "steps/s", "µs/call", "spread", "fpga-gym is"]

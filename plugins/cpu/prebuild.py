@@ -2,10 +2,9 @@
 
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
-from fpga_gym_core import Design
 from fpga_gym_cpu.generate import kernel_source
 from fpga_gym_cpu.kernels import kernel_name
 from fpga_gym_cpu.toolchain import ISAS, compile_c
@@ -15,12 +14,15 @@ from fpga_gym_hardware.plugin import fpga_gym_envs
 def prebuild(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    designs: list[Design] = list({env.design: None for env in fpga_gym_envs()})
-    with ThreadPoolExecutor() as pool:
+    # The slowest work starts first: the largest state, and then the widest instruction set.
+    designs = {env.design for env in fpga_gym_envs()}
+    with ProcessPoolExecutor() as pool:
+        largest_first = sorted(designs, key=lambda design: -design.state.bits)
+        sources = {pool.submit(kernel_source, design): design for design in largest_first}
         builds = [
-            pool.submit(compile_c, source, flags, folder / kernel_name(design, isa))
-            for design, source in zip(designs, pool.map(kernel_source, designs), strict=True)
-            for isa, flags in ISAS.items()
+            pool.submit(compile_c, done.result(), flags, folder / kernel_name(sources[done], isa))
+            for done in as_completed(sources)
+            for isa, flags in reversed(ISAS.items())
         ]
     for build in builds:
         build.result()

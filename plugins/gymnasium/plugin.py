@@ -35,7 +35,7 @@ def fpga_gym_libraries() -> list[Library]:
 
 def make_vec(env_id: str, num_envs: int, **keywords: Any) -> VectorEnv:
     mode = _autoreset_mode(keywords.pop("autoreset_mode", AutoresetMode.NEXT_STEP))
-    batch = Batch(env_id, num_envs, reward_dtype=np.float64, **keywords)
+    batch = Batch(env_id, num_envs, np.float64, **keywords)
     envs = VectorEnv(batch, mode)
     envs.spec = _spec_of(batch, keywords | {"num_envs": num_envs, "autoreset_mode": mode.value})
     return envs

@@ -19,6 +19,7 @@ from fpga_gym_learners.settings import DEFAULTS, MAX_STEPS, MAX_THREADS, Setting
 if TYPE_CHECKING:
     from fpga_gym_learners.learner import Learner
 
+_FORMAT_VERSION = 1
 _DEFAULT_ALGO = "actor-critic"
 _RUNS_ON_HELP = "cpu, sim or xdma (default: auto)"
 
@@ -97,7 +98,8 @@ class Eval(Command):
         )
         result = learner.evaluate(arguments.episodes, seed=arguments.seed)
         if arguments.json:
-            print(json.dumps({"env_id": learner.env_id, "algo": learner.algo} | _figures(result)))
+            names = {"version": _FORMAT_VERSION, "env": learner.env_id, "algo": learner.algo}
+            print(json.dumps(names | _figures(result)))
         else:
             print(describe(learner, result))
         return 0

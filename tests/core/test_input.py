@@ -53,6 +53,7 @@ def refused(envs, call, kind, message):
         ({"threads": 0}, ValueError, "threads must be"),
         ({"seed": -1}, ValueError, "seed must be an integer from 0"),
         ({"seed": "7"}, TypeError, "seed must be"),
+        ({"reward_dtype": np.int8}, TypeError, "has no keyword 'reward_dtype'"),
         ({"render_mode": "ansi"}, ValueError, "render_mode must be one of"),
         ({"autoreset_mode": "never"}, ValueError, "autoreset_mode must be.*'NextStep'"),
         ({"sutton_barto_reward": "yes"}, TypeError, "sutton_barto_reward"),

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -45,7 +46,9 @@ def build(design: Design, isa_flags: Sequence[str], library: Path) -> None:
     objects.append("sequencer.o")
     command = [*find_compiler(), *flags, f"-I{_HERE.with_name('kernel')}", "-xc", "-c", "-"]
     _run([*command, "-o", objects[-1]], sequencer(design).encode(), _HERE, library.parent)
-    link = [*linker, "-shared", *objects, "-lm", "-Wl,--no-undefined", "-o", library.name]
+    # Apple's linker refuses undefined symbols unasked, and does not know the flag.
+    strict = [] if sys.platform == "darwin" else ["-Wl,--no-undefined"]
+    link = [*linker, "-shared", *objects, "-lm", *strict, "-o", library.name]
     _run(link, b"", design.sources[0], library.parent)
 
 
