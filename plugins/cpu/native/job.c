@@ -4,8 +4,10 @@
 
 /* Vector operations that make a thread worth waking: some 50 microseconds' worth. */
 #define WORK_PER_THREAD 300000
+/* What a vector's actions, rewards and flags take, in the same units. */
+#define SEQUENCER_COST 60
 /* More tasks than threads, so that a thread that starts late takes fewer. */
-#define TASKS_PER_THREAD 8
+#define TASKS_PER_THREAD 16
 /* A long job has a further task for each 5 milliseconds or so, so that it can be abandoned. */
 #define SHARES_PER_TASK 100
 
@@ -19,7 +21,7 @@ static size_t work(const struct job *job)
     if (job->command.op == OP_STEP || job->command.op == OP_STEP_THEN_RESET)
         memcpy(&ticks, (const char *)job->command.settings + 4 * SETTING_FRAME_SKIP, 4);
     size_t per_vector = (size_t)ticks * job->kernel->tick_cost + job->kernel->other_cost;
-    return job->lanes / job->kernel->vector_lanes * per_vector;
+    return job->lanes / job->kernel->vector_lanes * (per_vector + SEQUENCER_COST);
 }
 
 static void run_task(void *context, int task)
