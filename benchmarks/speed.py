@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 from support import GYMNASIUM_IDS, limit
-from support.contenders import Contender, started
+from support.contenders import SCAN_ENV_STEPS, Contender, started
 from support.results import HUGE, LARGE, LIMIT, MEDIUM, OURS, SCAN, SMALL, Entry, Results, targets
 
 from fpga_gym.timing import race_timers
@@ -34,6 +34,7 @@ def field(num_envs: int) -> list[Contender]:
     contenders += [Contender(p, num_envs, n) for p in ("envpool", "gymnax", SCAN) for n in THREADS]
     if num_envs == LARGE:
         contenders += [Contender(OURS, *size) for size in ((LARGE, 1), (LARGE, 2), (HUGE, 1))]
+        contenders.append(Contender(LIMIT, HUGE))
     return contenders
 
 
@@ -43,15 +44,15 @@ def measure(env_id: str) -> Iterator[Entry]:
         with started(env_id, [one for one in field(num_envs) if one.name not in out]) as workers:
             timers = {contender: worker.time for contender, worker in workers.items()}
             timings = race_timers(timers, seconds=SECONDS, rounds=ROUNDS[num_envs])
+        going_on = {OURS}
         for contender, timing in timings.items():
-            worker = workers[contender]
-            seconds = (float(f"{value / worker.steps_per_call:.4g}") for value in timing)
-            yield Entry(env_id, *contender, *seconds, worker.resident_bytes)
-        going_on = {
-            contender.name
-            for contender, timing in timings.items()
-            if contender.name == OURS or timing.median * next_size / num_envs < LONGEST_CALL
-        }
+            steps, resident = workers[contender].steps_per_call, workers[contender].resident_bytes
+            entry = Entry(
+                env_id, *contender, *(float(f"{t / steps:.4g}") for t in timing), resident
+            )
+            if min(next_size * steps, SCAN_ENV_STEPS) / entry.rate < LONGEST_CALL:
+                going_on.add(contender.name)
+            yield entry
         out = {contender.name for contender in field(num_envs)} - going_on
 
 

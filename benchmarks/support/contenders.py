@@ -71,7 +71,7 @@ def started(env_id: str, contenders: Sequence[Contender]) -> Iterator[dict[Conte
     with contextlib.ExitStack() as stack:
         workers = {}
         for one in contenders:
-            if one.name == OURS:  # in a new process, where all growth is this batch's
+            if one.name in (OURS, LIMIT):  # in a new process, where all growth is this batch's
                 workers[one] = stack.enter_context(contextlib.closing(Worker()))
             else:
                 workers[one] = _peers_worker(one.name, one.threads)

@@ -1,0 +1,136 @@
+"""Turns docs/speed.json into the tables of docs/performance.md and the chart in docs/images."""
+
+import re
+import statistics
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from support.results import (
+    HUGE,
+    LARGE,
+    LIMIT,
+    MEDIUM,
+    OURS,
+    SCAN,
+    SMALL,
+    Results,
+    short,
+    targets,
+    times,
+)
+
+DOCS = Path(__file__).parents[1] / "docs"
+BLUE = "#0b5cad"
+# Each peer's heading, its contenders, and its colour and marker in the chart.
+PEERS = {
+    "SyncVectorEnv": (("gymnasium-sync", "minatar"), "#7a7a7a", "s"),
+    "NumPy CartPole": (("gymnasium-numpy",), "#b0508f", "P"),
+    "EnvPool": (("envpool",), "#d55e00", "D"),
+    "gymnax": (("gymnax",), "#00916a", "^"),
+    "gymnax in lax.scan": ((SCAN,), "#7cc9b0", "v"),
+}
+
+
+def table(headers: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (headers, *rows)]
+    return "\n".join([lines[0], "|---" * len(headers) + "|", *lines[1:]])
+
+
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def comparison(results: Results, num_envs: int) -> str:
+    def row(env: str) -> list[str]:
+        ours = results.ours(env, num_envs)
+        leads = (results.lead(env, num_envs, *names) for names, *_ in PEERS.values())
+        figures = rounded(ours.median * 1e6), f"{rounded(ours.rate / 1e6)} ±{ours.spread:.0%}"
+        return [short(env), *figures, *(times(lead) if lead else "" for lead in leads)]
+
+    return table(["Env", "µs a call", "M steps/s", *PEERS], map(row, results.envs))
+
+
+def scaling(results: Results) -> str:
+    def row(env: str) -> list[str]:
+        pair = [results.ours(env, num_envs, 1) for num_envs in (LARGE, HUGE)]
+        nanoseconds = (rounded(1e9 / entry.rate) for entry in pair)
+        sizes = (rounded(entry.resident_bytes / entry.num_envs) for entry in pair)
+        return [short(env), times(results.thread_gain(env)), *nanoseconds, *sizes]
+
+    costs = [f"{unit} at {n:,}" for unit in ("ns", "Bytes") for n in (LARGE, HUGE)]
+    return table(["Env", "Two threads over one", *costs], map(row, results.envs))
+
+
+def limit(results: Results) -> str:
+    def row(num_envs: int) -> list[str]:
+        ours = results.ours("CartPole-v1", num_envs, 1 if num_envs >= LARGE else None)
+        hand = results.best("CartPole-v1", num_envs, LIMIT)
+        rates = (rounded(entry.rate / 1e6) for entry in (ours, hand))
+        return [f"{num_envs:,}", *rates, f"{ours.rate / hand.rate:.0%}"]
+
+    headers = ["Envs", "fpga-gym, M steps/s", "By hand, M steps/s", "Share of the limit"]
+    return table(headers, map(row, (SMALL, MEDIUM, LARGE, HUGE)))
+
+
+def sections(results: Results) -> Iterator[tuple[str, str]]:
+    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+    spread = statistics.median(entry.spread for entry in results.entries)
+    facts = [["Versions", versions], ["Median spread, of all contenders", f"±{spread:.0%}"]]
+    yield "machine", table(["Machine", results.machine], facts)
+    yield "targets", table(["Measure", "Target", "Figure, or the worst", ""], targets(results))
+    for num_envs in (SMALL, MEDIUM, LARGE):
+        yield f"{num_envs} envs", comparison(results, num_envs)
+    yield "scaling", scaling(results)
+    yield "limit", limit(results)
+
+
+def chart(results: Results) -> Figure:
+    figure = Figure(figsize=(8.6, 4.8), layout="constrained")
+    axes = figure.subplots()
+    envs = sorted(results.envs, key=lambda env: results.ours(env, MEDIUM).rate)
+    for label, (names, colour, marker) in {OURS: ((OURS,), BLUE, "o"), **PEERS}.items():
+        entries = enumerate(results.best(env, MEDIUM, *names) for env in envs)
+        points = [(entry.rate, row) for row, entry in entries if entry]
+        size = 80 if label == OURS else 40
+        axes.scatter(*zip(*points, strict=True), size, colour, marker=marker, label=label, zorder=2)
+    for row, env in enumerate(envs):
+        rate = results.ours(env, MEDIUM).rate
+        axes.text(
+            rate * 1.25,
+            row,
+            f"{rate / 1e6:.{0 if rate > 1e7 else 1}f} M",
+            color=BLUE,
+            weight="bold",
+            va="center",
+        )
+    axes.set_xscale("log")
+    axes.set_xlim(right=results.ours(envs[-1], MEDIUM).rate * 3.5)
+    axes.xaxis.set_major_formatter(mpl.ticker.EngFormatter())
+    axes.set_xlabel(f"env steps per second, log scale (measured: {results.machine})")
+    axes.set_yticks(range(len(envs)), map(short, envs))
+    axes.tick_params(which="both", length=0)
+    axes.grid(color="#e6e6e6")
+    axes.spines[:].set_visible(False)
+    axes.set_title(f"Stepping {MEDIUM:,} envs on a CPU", loc="left", weight="bold")
+    figure.legend(
+        loc="outside lower center", ncols=6, frameon=False, handletextpad=0, columnspacing=1
+    )
+    return figure
+
+
+def main() -> None:
+    results, page = Results.load(DOCS / "speed.json"), DOCS / "performance.md"
+    text = page.read_text()
+    for name, section in sections(results):
+        text, found = re.subn(rf"(<!-- {name} -->\n\n)(\|.*\n)+", rf"\g<1>{section}\n", text)
+        if not found:
+            raise SystemExit(f"{page} has no table after <!-- {name} -->")
+    page.write_text(text)
+    with mpl.rc_context({"svg.hashsalt": "speed"}):  # the same figures make the same file
+        chart(results).savefig(DOCS / "images" / "speed.svg", metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    main()
