@@ -1,11 +1,13 @@
-"""The memory of a million CartPoles, and what many steps and many batches leave behind."""
+"""The memory of a million CartPoles, what many steps and batches leave behind, and huge batches."""
 
 import resource
+from functools import partial
 
 import numpy as np
 import psutil
 
 import fpga_gym
+from fpga_gym.timing import race
 
 PROCESS = psutil.Process()
 MILLION = 1_000_000
@@ -33,11 +35,23 @@ def cycle(times: int) -> None:
             play(envs, 3)
 
 
+def time_beyond_the_cache(env_id: str) -> None:
+    """Two sizes that are both too large for a cache, so that only the size differs."""
+    steps = {}
+    for lanes in 655_360, 6_553_600:
+        envs = fpga_gym.make_vec(env_id, lanes, threads=1)
+        envs.reset(seed=0)
+        steps[lanes] = partial(envs.step, np.random.default_rng(0).integers(2, size=lanes))
+    times = (f"{t.median / lanes * 1e9:.1f} ns at {lanes:,}" for lanes, t in race(steps).items())
+    print(f"one env of {env_id} takes", " and ".join(times))
+
+
 def main() -> None:
     interpreter = usage()[0]
     with fpga_gym.make_vec("CartPole-v1", MILLION) as envs:
         envs.reset()
-        play(envs, 50)
+        for _ in range(2):  # malloc settles once it has had a whole set of results back
+            play(envs, 25)
         before = usage()
         play(envs, 1000)
         report("1,000 more steps of a million envs", before)
@@ -53,6 +67,8 @@ def main() -> None:
     before = usage()
     cycle(3000)
     report("3,000 batches made and closed", before)
+    for env_id in "CartPole-v1", "CliffWalking-v1", "FrozenLake-v1":
+        time_beyond_the_cache(env_id)
 
 
 if __name__ == "__main__":

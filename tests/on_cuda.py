@@ -15,6 +15,11 @@ LANES = 37
 make = partial(fpga_gym.make_vec, num_envs=LANES, library="torchrl", seed=0, max_episode_steps=7)
 
 
+def replaying(actions):
+    steps = iter(actions.unbind(1))
+    return lambda tensordict: tensordict.set("action", next(steps))
+
+
 @pytest.mark.parametrize("categorical", [False, True])
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_a_rollout_on_the_gpu_equals_one_on_the_cpu(env_id, categorical):
@@ -22,9 +27,7 @@ def test_a_rollout_on_the_gpu_equals_one_on_the_cpu(env_id, categorical):
     check_env_specs(build(device="cuda"))
     expected = build().rollout(20, break_when_any_done=False)
     for env in build(device="cuda"), build().to("cuda"):
-        actions = iter(expected["action"].cuda().unbind(1))
-        replay = partial(lambda actions, step: step.set("action", next(actions)), actions)
-        found = env.rollout(20, replay, break_when_any_done=False)
+        found = env.rollout(20, replaying(expected["action"].cuda()), break_when_any_done=False)
         assert found["next", "observation"].is_cuda
         assert (found.cpu() == expected).all()
 
