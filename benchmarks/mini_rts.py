@@ -61,11 +61,11 @@ def main():
     clocks = counts.clocks_per_step / FRAME_SKIP
     print(
         f"\nCounted in simulation: {clocks:.3f} clocks a tick, {counts.bytes_per_step:.0f} bytes a "
-        f"step.\nProjected for one unit on a {board.title} at {board.clock_mhz:g} MHz: "
+        f"step.\nProjected for one unit on the {board.title} at {board.clock_mhz:g} MHz: "
         f"{one_batch:.0f} M ticks/s with nothing overlapped, {board.clock_mhz / clocks:.0f} M with "
         f"transfers hidden; the link allows {link:.0f} M."
     )
-    sys.exit(min(rates) < TARGET)
+    sys.exit(int(min(rates) < TARGET))
 
 
 if __name__ == "__main__":
