@@ -11,6 +11,7 @@ from fpga_gym.timing import race
 
 PROCESS = psutil.Process()
 MILLION = 1_000_000
+WARM_UP_STEPS = 3
 
 
 def usage() -> np.ndarray:
@@ -21,18 +22,22 @@ def report(what: str, before: np.ndarray) -> None:
     print("{}: {:+.1f} MB, {:+.0f} threads, {:+.0f} descriptors".format(what, *usage() - before))
 
 
-def play(envs, steps: int) -> None:
+def play(envs, steps: int, *, report_as: str = "") -> None:
+    """What it reports is the growth over `steps`, after a few that fill the spare memory."""
     actions = np.random.default_rng(0).integers(2, size=envs.num_envs)
-    for _ in range(steps):
-        results = envs.step(actions)  # held across the next step, as a learner would
-    del results
+    for step in range(-WARM_UP_STEPS, steps):
+        if step == 0:
+            before = usage()
+        _results = envs.step(actions)  # held across the next step, as a learner would
+    if report_as:
+        report(report_as, before)
 
 
 def cycle(times: int) -> None:
     for _ in range(times):
         with fpga_gym.make_vec("CartPole-v1", 4096, threads=2) as envs:
             envs.reset()
-            play(envs, 3)
+            play(envs, 0)
 
 
 def time_beyond_the_cache(env_id: str) -> None:
@@ -50,19 +55,13 @@ def main() -> None:
     interpreter = usage()[0]
     with fpga_gym.make_vec("CartPole-v1", MILLION) as envs:
         envs.reset()
-        for _ in range(2):  # malloc settles once it has had a whole set of results back
-            play(envs, 25)
-        before = usage()
-        play(envs, 1000)
-        report("1,000 more steps of a million envs", before)
+        play(envs, 1000, report_as="1,000 more steps of a million envs")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6  # Linux counts KiB
     print(f"a million envs peak at {peak - interpreter:.0f} MB beyond the interpreter (target 200)")
 
     with fpga_gym.make_vec("CartPole-v1", 64, autoreset_mode="SameStep") as envs:
         envs.reset()
-        before = usage()
-        play(envs, MILLION)
-        report("a million steps of 64 envs", before)
+        play(envs, MILLION, report_as="a million steps of 64 envs")
     cycle(100)
     before = usage()
     cycle(3000)
