@@ -252,13 +252,13 @@ class Batch:
 
 def one_player_batch(library: str, env_id: str, num_envs: int, /, **keywords: Any) -> Batch:
     """For a library that takes one float32 reward from each env."""
-    batch = Batch(env_id, num_envs, np.float32, **keywords)
-    if (players := batch.core.signature.players) > 1:
-        batch.close()
+    env, variant = registry().envs[env_id]
+    options = {name: keywords[name] for name in option_names(env) if name in keywords}
+    if (players := Configuration(env, variant, options).core.signature.players) > 1:
         raise InvalidValueError(
             f"{env_id} has {players} players, but library={library!r} takes envs with one"
         )
-    return batch
+    return Batch(env_id, num_envs, np.float32, **keywords)
 
 
 def _resumed(

@@ -166,7 +166,7 @@ def test_an_evaluation_is_each_lanes_first_episode():
             obs, reward, terminated, truncated, _ = env.step(learner.act(obs[None])[0])
             total, over = total + reward, terminated or truncated
         returns.append(total)
-    expected = 0, 6, np.mean(returns), np.std(returns, ddof=1)
+    expected = 0, 6, np.mean(returns), np.std(returns, ddof=1), None, None
     assert learner.evaluate(6, seed=4) == pytest.approx(expected)
 
 
