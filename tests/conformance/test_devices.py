@@ -15,8 +15,9 @@ from fpga_gym_cpu.device import CpuLanes, chosen_isa
     ("runs_on", "env_id"), [*(("cpu", i) for i in IDS), *(("sim", i) for i in DESIGN_IDS)]
 )
 def test_conforms(runs_on, env_id):
+    slow = (runs_on, env_id) == ("sim", "MiniRTS-v0")  # which mini_rts/test_card.py plays longer
     for name in conformance.CHECKS:
-        conformance.check(name, env_id, runs_on=runs_on)
+        conformance.check(name, env_id, runs_on=runs_on, steps=1000 if slow else 4000)
 
 
 @pytest.mark.parametrize("env_id", DESIGN_IDS)

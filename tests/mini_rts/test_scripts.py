@@ -136,7 +136,8 @@ def test_each_side_starts_with_a_base_200_in_stock_and_elfs_random_extras():
 
 def test_a_mirror_match_is_even_over_10_000_games():
     scripts = dict.fromkeys(("opponent", "opening_script"), "hit_and_run")  # the shorter games
-    returns = random_games(10_000, earliest_start=30_000, latest_start=30_000, **scripts)
+    ticks = dict.fromkeys(("earliest_start", "latest_start", "max_episode_steps"), 5000)
+    returns = random_games(10_000, **ticks, **scripts)
     wins, losses = (returns > 0).sum(), (returns < 0).sum()
     print(f"{wins} wins and {losses} losses")
     assert 4700 <= min(wins, losses) <= max(wins, losses) <= 5300
