@@ -1,4 +1,5 @@
 import os
+import signal
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from fpga_gym_core import registry as registry_module
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.pop("FPGA_GYM_RUNS_ON", None)
 os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to find a real card
+# A shell starts a background job with Ctrl-C ignored, and the tests that send one would hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The slowest files start first, so that none is left for the end while the other cores idle.
 SLOWEST = [
