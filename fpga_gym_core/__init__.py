@@ -3,7 +3,7 @@
 This is what authors of envs, devices and libraries import. Users import `fpga_gym`.
 """
 
-from fpga_gym_core import checks, moved, network
+from fpga_gym_core import checks, faults, moved, network
 from fpga_gym_core.batch import MAX_THREADS, Batch, BatchOwner, lane_fields, seeds
 from fpga_gym_core.batch.archive import Archive
 from fpga_gym_core.batch.columns import ColumnReader
@@ -80,7 +80,7 @@ __all__ = [  # noqa: RUF022
     "Scalar", "Array", "Field", "Ports", "c_layout", "seeds", "place", "Archive", "MAX_LANES",
     "MAX_COLUMNS", "MAX_FRAME_SKIP",
     "MAX_THREADS", "Trial", "Seat", "network", "named_device", "RNG_WORDS", "Playouts",
-    "Bid", "Rehearsal", "rehearsal_of_steps", "PerLane", "per_lane", "lane_fields",
+    "Bid", "Rehearsal", "rehearsal_of_steps", "PerLane", "per_lane", "lane_fields", "faults",
     # Errors.
     "Error", "InvalidValueError", "InvalidTypeError", "UnknownNameError", "CallOrderError",
     "WaitTimeoutError", "DesignError", "DeviceError", "DeviceUnavailableError",

@@ -2,7 +2,7 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -77,6 +77,8 @@ class Lanes(ABC):
     """
 
     runs_on: str
+    faults: Sequence[str] = ()
+    """What may go wrong in rules in Python, in the order of the numbers that NaN rewards carry."""
     _kept: Results
 
     @abstractmethod

@@ -42,7 +42,7 @@ class WaitTimeoutError(Error, TimeoutError):
 
 
 class DesignError(Error, ValueError):
-    """An env's Verilog or its description cannot be compiled."""
+    """An env's rules or its description cannot be compiled, or its rules went wrong in play."""
 
 
 class DeviceError(Error, RuntimeError):

@@ -78,7 +78,7 @@ def _template_hash() -> bytes:
 
 @functools.cache
 def _own_rules_digest() -> str:
-    return digest([], [Path(sources.__file__), *sorted(sources.ROOT.glob("envs/**/*.py"))])
+    return digest([], sorted(sources.ROOT.rglob("*.py")))
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from fpga_gym_core import Design, Op, Struct
-from fpga_gym_hardware.translated import in_verilog
+from fpga_gym_hardware.translated import faults_of, in_verilog
 from fpga_gym_kit.sources import with_includes
 
 ROOT = Path(__file__).parent
@@ -70,7 +70,7 @@ def members(struct: Struct) -> str:
 
 def env_defines(design: Design) -> dict[str, str | int]:
     """The names of the env's modules, and its widths. They are part of a card's fingerprint."""
-    design = in_verilog(design)
+    design, faults = in_verilog(design), faults_of(design)
     defines: dict[str, str | int] = {
         "ENV_RESET": f"{design.name}_reset",
         "ENV_TICK": f"{design.name}_tick",
@@ -89,4 +89,6 @@ def env_defines(design: Design) -> dict[str, str | int]:
     }
     if design.info.bits:
         defines["ENV_HAS_INFO"] = 1
+    if faults:
+        defines["ENV_FAULTS"] = len(faults)
     return defines

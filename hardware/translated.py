@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +20,16 @@ def translation(design: Design) -> "Translation":
     return translate(design)
 
 
+def faults_of(design: Design) -> Sequence[str]:
+    """What may go wrong in play. In Verilog and in C, every operation has a result."""
+    return () if design.rules is None else translation(design).faults
+
+
 def in_verilog(design: Design) -> Design:
     """Any other design stays as it is."""
     if design.rules is None:
         return design
-    text, modules = translation(design)
+    text, modules, _ = translation(design)
 
     def write(path: Path) -> None:
         path.write_text(text)

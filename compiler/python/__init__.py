@@ -2,7 +2,8 @@
 
 Each of the three functions is traced: `statements` and `expressions` run its syntax tree on
 values that stand for the ports. That leaves a `graph` of numbers with ranges, whose reals
-`formats` makes into integers, and which `verilog` prints.
+`formats` makes into integers, and which `verilog` prints. Whatever the ranges cannot prove safe is
+checked in play, and reported by `faults`.
 """
 
 import ast
@@ -14,13 +15,14 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from fpga_gym_compiler.netlist import MAX_HANDLED_BITS, MAX_OPERATORS
-from fpga_gym_compiler.python import syntax, verilog
+from fpga_gym_compiler.python import faults, syntax, verilog
 from fpga_gym_compiler.python.graph import WIRING, Graph, Place, Refusal, is_real, needed_by, width
 from fpga_gym_compiler.python.ports import Inputs, Outputs
 from fpga_gym_compiler.python.statements import Tracer
-from fpga_gym_compiler.python.values import Draws, is_sequence
+from fpga_gym_compiler.python.values import Draws, is_number, is_sequence, number
 from fpga_gym_core import Design, DesignError, Layout, checks
 
+_ROLES = ("reset", "tick", "observe")
 _FRACS = range(16, 25)
 _CPYTHON_RAISES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -30,7 +32,6 @@ class Module(NamedTuple):
     random_bits: int
     operators: Counter[str]
     load: Counter[Place]  # the bits that each line handles, which is what takes time to build
-    notes: Mapping[str, str]  # for each field that cannot be proved to hold what it is given
     error: float  # the most by which a real can differ from CPython's
     functions: Mapping[ast.AST, str]  # those that it is made from, and the file of each
 
@@ -38,16 +39,20 @@ class Module(NamedTuple):
 class Translation(NamedTuple):
     verilog: str
     modules: Mapping[str, Module]  # "reset", "tick" and "observe"
+    faults: Sequence[str]  # what cannot be proved not to happen. The port `fault` counts from 1
 
 
 def translate(design: Design) -> Translation:
     """What cannot be compiled raises a `DesignError` with its file and line, and a way out."""
-    modules = {role: _Function(design, role).module() for role in ("reset", "tick", "observe")}
+    known: dict[str, int] = {}
+    functions = {role: _Function(design, role, known) for role in _ROLES}
+    modules = {role: function.module(bool(known)) for role, function in functions.items()}
     _check_size(modules.values())
     source = verilog.comment(Path(design.rules.tick.__code__.co_filename).name)
     head = f"// Made from {source}. A name with _q16 holds a real number times 2**16.\n"
     lint = "".join(f"/* verilator lint_off {kind} */\n" for kind in verilog.HARMLESS)
-    return Translation("\n".join([head + lint, *(m.verilog for m in modules.values())]), modules)
+    text = "\n".join([head + lint, *(module.verilog for module in modules.values())])
+    return Translation(text, modules, [*known])
 
 
 def _check_size(modules: Collection[Module]) -> None:
@@ -64,8 +69,10 @@ def _check_size(modules: Collection[Module]) -> None:
 
 
 class _Function:
-    def __init__(self, design: Design, role: str) -> None:
-        self._design, self._role = design, role
+    """`known` has the number of each fault so far, and gains those of this function."""
+
+    def __init__(self, design: Design, role: str, known: dict[str, int]) -> None:
+        self._design, self._role, self._known = design, role, known
         function = getattr(design.rules, role, None)
         if not isinstance(function, FunctionType):
             where = getattr(design.rules, "__file__", design.name)
@@ -80,10 +87,8 @@ class _Function:
         fields = (*design.state.fields(), *design.options.fields(), *design.reward.fields())
         self._frac = min(max(_FRACS[0], *(field.scalar.frac for field in fields)), _FRACS[-1])
         self._outputs = Outputs(self._tracer.memory, self._frac)
-
-    def module(self) -> Module:
         try:
-            return self._translated()
+            self._inputs, self._results = self._traced()
         except (Refusal, RecursionError, *_CPYTHON_RAISES) as error:
             place, said = self._outputs.graph.place, str(error)
             if isinstance(error, RecursionError):
@@ -92,25 +97,32 @@ class _Function:
                 said = f"{type(error).__name__}: {error}"
             raise DesignError(f"{place}: {said}\n    {place.text}") from None
 
-    def _translated(self) -> Module:
+    def _traced(self) -> tuple[dict[str, int], list[verilog.Output]]:
+        """The bits of each input port, and the outputs, with `fault` last."""
         design, tracer = self._design, self._tracer
         layouts: dict[str, Layout] = {"state": design.state, "options": design.options}
         layouts |= {"action": design.action} if self._role == "tick" else {}
         ports = self._ports(layouts)
         taken = {name: ports[name] for name in self._parameters(ports)}
-        result = tracer.call(self._function, (), taken)
+        result = tracer.calls.call(self._function, (), taken)
         self._collect(ports["state"], result)
         outputs = self._outputs.finish()
-        random_bits = 32 * len(tracer.drawing.words)
-        inputs = {name: layout.bits for name, layout in layouts.items()} | {"random": random_bits}
+        outputs.append(faults.output(self._outputs.graph, self._known, self._heading))
+        random_bits = 32 * len(tracer.calls.drawing.words)
+        return {name: it.bits for name, it in layouts.items()} | {"random": random_bits}, outputs
+
+    def module(self, has_faults: bool) -> Module:
+        """Unless some function of the design has faults, none has the port for them."""
+        inputs, outputs = self._inputs, self._results if has_faults else self._results[:-1]
         nodes = [node for node in needed_by(x.value for x in outputs) if node.op not in WIRING]
         operators = Counter(node.op for node in nodes)
         load = Counter({self._heading: sum(inputs.values()) + sum(x.bits for x in outputs)})
         for node in nodes:
             load[node.place] += max(width(node), 32)
-        text = verilog.module(f"{design.name}_{self._role}", inputs, outputs)
-        notes, error = self._outputs.notes, self._outputs.error
-        return Module(text, random_bits, operators, load, notes, error, tracer.traced)
+        text = verilog.module(f"{self._design.name}_{self._role}", inputs, outputs)
+        return Module(
+            text, inputs["random"], operators, load, self._outputs.error, self._tracer.traced
+        )
 
     def _ports(self, layouts: Mapping[str, Layout]) -> dict[str, Any]:
         fixed = {
@@ -142,7 +154,7 @@ class _Function:
             add("next", design.state, state)
         if self._role == "tick":
             reward, terminated = self._pair(result, "reward, terminated")
-            if is_real(terminated):
+            if is_number(terminated) and is_real(number(terminated)):
                 raise Refusal("terminated is a real here. Return the reward first, and then it.")
             _, ports = design.ports()[f"{design.name}_tick"]
             add("reward", ports["reward"], reward)

@@ -3,27 +3,38 @@
 An index that is known only at run time stands for every element that it might reach.
 """
 
+import operator
 from collections.abc import Sequence
+from enum import Enum, EnumType
+from types import BuiltinMethodType, MethodType
 from typing import Any, NamedTuple
 
-from fpga_gym_compiler.python import integers, packing
+import numpy as np
+
+from fpga_gym_compiler.python import constants, integers, packing
 from fpga_gym_compiler.python.graph import Node, Number, Refusal
 from fpga_gym_compiler.python.memory import CONSTANT, WHOLE_LIST, Memory, christen
 from fpga_gym_compiler.python.values import (
     Box,
     List,
     Method,
+    Mixed,
+    NumpyScalar,
     Record,
     Row,
     Token,
     Unknown,
     integer,
     is_constant,
+    is_list,
+    is_number,
     is_sequence,
     misfit,
-    plain,
+    number,
 )
 from fpga_gym_core import checks
+
+_MOST_SLOTS = 2**18  # as many as the largest state has bits
 
 
 class Attribute(NamedTuple):
@@ -45,8 +56,8 @@ def load(memory: Memory, root: Any, steps: Sequence[Step]) -> Any:
     g = memory.graph
     root, steps = _settled(memory, root, steps)
     if not _varies(steps[0]):
-        return _member(memory, root, steps[0])
-    if isinstance(root, dict):
+        return _member(memory, root, _checked(memory, [root], 0, steps[0]))
+    if constants.is_dict(root):
         found = by_key(memory, root, steps[0])
         return load(memory, found, steps[1:]) if steps[1:] else found
     if isinstance(steps[-1], slice):
@@ -64,26 +75,35 @@ def store(memory: Memory, root: Any, steps: Sequence[Step], value: Any) -> None:
     g = memory.graph
     root, steps = _settled(memory, root, steps)
     if not _varies(steps[0]):
-        _replace(memory, [(root, steps[0])], [value])
+        _replace(memory, [(root, _checked(memory, [root], 0, steps[0]))], [value])
         return
     if isinstance(value, Box) or isinstance(steps[-1], slice):
         raise Refusal(WHOLE_LIST)
     # Taking constant indices as varying too keeps the elements in the order of their bits.
     reach = _reach(memory, root, steps, every_index=True)
     old = [_member(memory, *slot) for slot in reach.slots]
-    if packing.suits(g, old, value):
+    if packing.suits(g, old, value) and len(_positions(reach)) == len(old):
         _replace(memory, reach.slots, memory.packer.written(old, reach.index, value))
         return
     reach = _reach(memory, root, steps)
-    new = [
-        memory.select(g.equal(reach.index, i), value, _member(memory, *slot))
-        for i, slot in enumerate(reach.slots)
-    ]
-    _replace(memory, reach.slots, new)
+    slots, new = [], []
+    for positions in _positions(reach):
+        hit = g.any([g.equal(reach.index, position) for position in positions])
+        slots.append(reach.slots[positions[0]])
+        new.append(memory.select(hit, value, _member(memory, *slots[-1])))
+    _replace(memory, slots, new)
+
+
+def _positions(reach: _Reach) -> list[list[int]]:
+    """Where each slot is among them, which is several places if a list holds one row twice."""
+    found: dict[tuple[int, Step], list[int]] = {}
+    for position, (holder, step) in enumerate(reach.slots):
+        found.setdefault((id(holder), step), []).append(position)
+    return [*found.values()]
 
 
 def _is_method(value: Any) -> bool:
-    return isinstance(value, Method) or callable(value)
+    return isinstance(value, Method | MethodType | BuiltinMethodType)
 
 
 def _varies(step: Step) -> bool:
@@ -99,11 +119,13 @@ def _settled(memory: Memory, root: Any, steps: Sequence[Step]) -> tuple[Any, lis
             waiting.insert(0, index)
         if type(waiting[0]) is tuple and not isinstance(root, dict):
             waiting[:1] = waiting[0]
-        if isinstance(waiting[0], Node):
+        if isinstance(waiting[0], Node | NumpyScalar) and not isinstance(root, dict):
             waiting[0] = memory.graph.known(integer(waiting[0]))
         if _varies(waiting[0]) or len(waiting) == 1:
             break
-        root = _member(memory, root, waiting.pop(0))
+        root = _member(memory, root, _checked(memory, [root], 0, waiting.pop(0)))
+    if isinstance(root, dict):
+        return root, waiting
     rest = [part for step in waiting[1:] for part in (step if type(step) is tuple else [step])]
     return root, [waiting[0], *rest]
 
@@ -111,20 +133,22 @@ def _settled(memory: Memory, root: Any, steps: Sequence[Step]) -> tuple[Any, lis
 def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool = False) -> _Reach:
     g = memory.graph
     holders, index = [root], 0
-    for number, step in enumerate(steps, start=1):
-        is_index = isinstance(step, int) and is_sequence(holders[0])
-        if _varies(step) or (every_index and is_index):
-            count = _length(memory, holders)
-            position = integer(step)
+    for depth, step in enumerate(steps, start=1):
+        if _varies(step) or (every_index and _is_index(holders[0], step)):
+            count, position = _length(memory, holders), integer(step)
+            is_inside = g.both(g.negation(g.less(position, -count)), g.less(position, count))
+            g.require(is_inside, f"IndexError: an index is out of range for {count} elements")
             position = g.select(g.less(position, 0), g.add(position, count), position)
             index = integers.add(g, integers.multiply(g, index, count), position)
             slots = [(holder, i) for holder in holders for i in range(count)]
         else:
+            step = _checked(memory, holders, index, step)
             slots = [(holder, step) for holder in holders]
-        if number < len(steps):
+        if depth < len(steps):
             holders = [_member(memory, *slot) for slot in slots]
-    # CPython raises if an index is out of range, so it can be taken not to be.
-    return _Reach(slots, integers.part(g, index, 0, 0, min(g.bounds(index)[1], len(slots) - 1)))
+    # A lane whose index is out of range stops, so it can be taken not to be.
+    most = min(max(g.bounds(index)[1], 0), len(slots) - 1)
+    return _Reach(slots, integers.part(g, index, 0, 0, most))
 
 
 def _length(memory: Memory, rows: Sequence[Any]) -> int:
@@ -133,45 +157,87 @@ def _length(memory: Memory, rows: Sequence[Any]) -> int:
         raise Refusal(
             "an index that depends on the state needs rows of one length, and none empty. Pad them."
         )
+    if len(rows) * max(lengths) > _MOST_SLOTS:
+        raise Refusal(
+            f"an index can reach {_MOST_SLOTS:,} elements at most. Make the table smaller."
+        )
     return lengths.pop()
 
 
 def by_key(memory: Memory, table: dict[Any, Any], key: Any, *default: Any) -> Any:
+    g = memory.graph
+    constants.check_length(len(table))
+    hits = [equal(memory, key, known) for known in table]
     index: Number = len(table) if default else 0
-    for number, known in enumerate(table):
-        index = memory.graph.select(equal(memory, key, known), number, index)
-    return memory.choose(index, [*map(plain, table.values()), *default])
+    for position, hit in enumerate(hits):
+        index = g.select(hit, position, index)
+    if not default:
+        g.require(any_hit(memory, key, table, hits), "KeyError: the dict has no such key")
+    return memory.choose(index, [*table.values(), *default])
+
+
+def any_hit(memory: Memory, x: Any, values: Any, hits: Sequence[Number]) -> Number:
+    """Of `x` against each of the values. There is one for sure if they take in all its range."""
+    if isinstance(x, Node) and not x.real and type(values) in (dict, tuple, list):
+        low, high = memory.graph.bounds(x)
+        whole = {int(value) for value in values if isinstance(value, int)}
+        if high - low < len(whole) and whole.issuperset(range(low, high + 1)):
+            return 1
+    return memory.graph.any(hits)
 
 
 def _member(memory: Memory, holder: Any, step: Step) -> Any:
     if isinstance(holder, Unknown):
         raise Refusal(holder.why)
     if isinstance(step, Attribute):
-        if isinstance(holder, Record):
-            return memory.read(holder)[_field(memory, holder, step.name)]
-        if isinstance(holder, Token):
-            return memory.attribute(holder, step.name)
-        traced = not isinstance(holder, tuple) and not is_constant(holder)
-        return Method(holder, step.name) if traced else plain(getattr(holder, step.name))
-    if isinstance(step, int) and is_sequence(holder):
-        step = _in_range(memory, holder, step)
-    if isinstance(holder, List) or (isinstance(holder, list) and isinstance(step, slice)):
+        return _attribute(memory, holder, step.name)
+    if _is_index(holder, step) and not _has_index(memory, holder, step):
+        return (*memory.items(holder), 0)[0]  # only a lane that has stopped is given this
+    if isinstance(holder, List) or (type(holder) is list and isinstance(step, slice)):
         found = memory.items(holder)[step]
-        kind = Row if isinstance(holder, Row) else List
-        return kind(tuple(found)) if isinstance(step, slice) else found
-    if isinstance(holder, Node | Box | Token):
+        if not isinstance(step, slice):
+            return found
+        if isinstance(holder, Row | Mixed):  # its slice may be a view, or a tuple
+            return type(holder)(tuple(found), CONSTANT)
+        return List(tuple(found))
+    if not (is_sequence(holder) or constants.is_dict(holder) or isinstance(holder, EnumType)):
         misfit(holder, "a list or tuple")
-    return plain(holder[step])
+    if not constants.is_data(step):
+        misfit(step, "an index or a key")
+    return holder[step]
 
 
-def _in_range(memory: Memory, sequence: Any, index: int) -> int:
-    """Under a condition, play may never get here. If it does, CPython raises and `check` tells."""
-    count = len(memory.read(sequence) if isinstance(sequence, List) else sequence)
-    if -count <= index < count:
-        return index
-    if not (memory.path.facts and count):
-        raise IndexError(f"the index {index} is out of range for {count} elements")
-    return 0
+def _attribute(memory: Memory, holder: Any, name: str) -> Any:
+    if isinstance(holder, Record):
+        return memory.read(holder)[_field(memory, holder, name)]
+    if isinstance(holder, Token):
+        return memory.each_meaning(holder, lambda meaning: constants.attribute(meaning, name))
+    if isinstance(holder, tuple) or is_constant(holder):
+        return constants.attribute(holder, name)
+    return Method(holder, name)
+
+
+def _is_index(holder: Any, step: Step) -> bool:
+    return isinstance(step, int | np.int64) and is_sequence(holder)
+
+
+def _count(memory: Memory, sequence: Any) -> int:
+    return len(memory.read(sequence) if isinstance(sequence, List) else sequence)
+
+
+def _has_index(memory: Memory, sequence: Any, index: int) -> bool:
+    count = _count(memory, sequence)
+    return bool(-count <= index < count)
+
+
+def _checked(memory: Memory, holders: Sequence[Any], which: Number, step: Step) -> Step:
+    """A known step, for the holder that `which` numbers. Play may never reach one that is wrong."""
+    fits = [int(not _is_index(it, step) or _has_index(memory, it, step)) for it in holders]
+    if not all(fits):
+        count = _count(memory, holders[fits.index(0)])
+        why = f"IndexError: the index {step} is out of range for {count} elements"
+        memory.graph.require(memory.graph.choose(which, fits), why)
+    return step
 
 
 def _field(memory: Memory, record: Box, name: str) -> str:
@@ -201,8 +267,8 @@ def _replace(memory: Memory, slots: Sequence[tuple[Any, Step]], values: Sequence
             memory.assigned[step.name] = memory.graph.place
         elif isinstance(step, slice):
             changed[holder][step] = memory.items(value)
-        else:
-            changed[holder][_in_range(memory, holder, integer(step))] = value
+        elif _has_index(memory, holder, integer(step)):
+            changed[holder][step] = value
     for box, contents in changed.items():
         if len(contents) != len(memory.read(box)):
             raise Refusal("a list cannot change its length. Assign as many elements as it has.")
@@ -212,34 +278,45 @@ def _replace(memory: Memory, slots: Sequence[tuple[Any, Step]], values: Sequence
 def equal(memory: Memory, a: Any, b: Any) -> Number:
     """Python's `==`, for numbers and for what holds them."""
     g = memory.graph
+    if is_number(a) and is_number(b):
+        return number(memory.operators.apply(operator.eq, a, b))
     if isinstance(a, Token) or isinstance(b, Token):
         tokens = [memory.token(x) for x in (a, b)]
         if None in tokens:
             misfit(a if isinstance(a, Token) else b, "a number")
         return matches(memory, *tokens)
-    if isinstance(a, Node | int | float) and isinstance(b, Node | int | float):
-        return g.equal(g.known(a), g.known(b))
+    for x, other in ((a, b), (b, a)):
+        is_plain = is_number(x) or _kind(x) or constants.is_data(x)
+        spreads = isinstance(x, NumpyScalar | np.number | np.bool_) and is_sequence(other)
+        if not is_plain or spreads or isinstance(x, np.ndarray):
+            misfit(x, "a number, or a list or tuple of them")
     if {_kind(a), _kind(b)} == {"list", "tuple"} and not is_constant((a, b)):
         raise Refusal(
             "a list never equals a tuple, and an array field is a list. Convert one side, with "
             "tuple() or list()."
         )
-    if _kind(a) == _kind(b) != "other":
+    if _kind(a) == _kind(b) != "":
         pairs = [memory.items(x) for x in (a, b)]
         result: Number = int(len(pairs[0]) == len(pairs[1]))
         for x, y in zip(*pairs, strict=False):
             result = g.both(result, equal(memory, x, y))
         return result
-    for x in (a, b):
-        if not (is_constant(x) or type(x) in (Node, List, tuple)) or hasattr(x, "ndim"):
-            misfit(x, "a number, or a list or tuple of them")
-    return int(is_constant(a) and is_constant(b) and a == b)
+    return int(constants.is_data(a) and constants.is_data(b) and a == b)
+
+
+def is_same(memory: Memory, a: Any, b: Any) -> Number:
+    """Python's `is`. An int or a string that equals a member cannot be told from it here."""
+    if isinstance(a, Unknown):
+        raise Refusal(a.why)
+    if not (b is None or isinstance(b, Enum)):
+        raise Refusal("`is` works only with None or an Enum's member. Use ==.")
+    if b is not None and isinstance(b, int | str) and not isinstance(a, Enum):
+        raise Refusal(f"`is` cannot tell {b.name} from its value here. Use ==.")
+    return equal(memory, a, b) if isinstance(a, Token) and b is not None else int(a is b)
 
 
 def _kind(value: Any) -> str:
-    if type(value) is List or isinstance(value, list):
-        return "list"
-    return "tuple" if isinstance(value, tuple) else "other"
+    return "list" if is_list(value) else "tuple" if constants.is_tuple(value) else ""
 
 
 def matches(memory: Memory, a: Number, b: Number) -> Number:

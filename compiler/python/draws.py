@@ -4,10 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from fpga_gym_compiler.python import integers, reals
-from fpga_gym_compiler.python.graph import Number, Refusal, width
+from fpga_gym_compiler.python.graph import Node, Number, Refusal, width
 from fpga_gym_compiler.python.integers import library, ones, part
 from fpga_gym_compiler.python.memory import Memory
-from fpga_gym_compiler.python.values import List, Record, integer, is_number, misfit, number
+from fpga_gym_compiler.python.values import (
+    List,
+    Record,
+    boolean,
+    integer,
+    is_number,
+    misfit,
+    number,
+)
 
 MOST_WORDS = 128
 METHODS = ("word", "below", "chance", "uniform", "normal", "pick", "shuffle")
@@ -43,9 +51,9 @@ class Drawing:
 
     def chance(self, probability: Any) -> Number:
         g, draw = self._graph, integers.shift_right(self._graph, self.word(), 2)
-        if isinstance(probability, int | float):
-            return g.less(draw, round(probability * 2**30))
-        return g.less(reals.from_bits(g, draw, 30), number(probability))
+        if not isinstance(probability := number(probability), Node):
+            return boolean(g.less(draw, round(probability * 2**30)))
+        return boolean(g.less(reals.from_bits(g, draw, 30), probability))
 
     def uniform(self, low: Any, high: Any) -> Number:
         g = self._graph
@@ -60,9 +68,9 @@ class Drawing:
         return g.add(number(mean), reals.multiply(g, unit, number(deviation)))
 
     def pick(self, mask: Any) -> Number:
-        g = self._graph
+        g, memory = self._graph, self._memory
         if not is_number(mask):
-            mask = integers.packed(g, [g.truth(number(x)) for x in self._memory.items(mask)], 1)
+            mask = integers.packed(g, [*map(memory.operators.truth, memory.items(mask))], 1)
         low, high = g.bounds(integer(mask))
         if low < 0:
             raise Refusal("this mask could be negative. Limit it with &, as in ~taken & ALL.")

@@ -31,6 +31,7 @@ _PORTS = (18, 25)  # the inputs of a DSP block
 _SLACK = 4  # the fraction bits that a product gives up to stay in one word, which is much faster
 _SPARE = 8  # the most fraction bits beyond the fields' own, for a number of over a word
 _LEAST_FRAC = 16  # and those that a division keeps
+_MOST_LEEWAY = 0.01  # past the edge of a function's domain, where the error has no useful bound
 _STEEPEST = 2.0**8  # near a pole no precision is enough, so this slope is the most provided for
 
 
@@ -97,15 +98,25 @@ def _exact_frac(constant: float) -> int:
 
 
 class Formats:
-    """`wanted` has the fraction bits of each result, and `decisive` those of any comparison."""
+    """`wanted` has the fraction bits of each result, and `decisive` those of any comparison.
 
-    def __init__(self, graph: Graph, wanted: Mapping[Number, int], decisive: int) -> None:
+    The flags in `watched` make do with the precision that the results need, so a check alters none.
+    """
+
+    def __init__(
+        self, graph: Graph, wanted: Mapping[Number, int], decisive: int, watched: Sequence[Number]
+    ) -> None:
         self._graph, self._decisive = graph, decisive
         self._need = dict(wanted)
         self._done: dict[Node, Fixed] = {}
-        nodes = needed_by(wanted)
-        for node in reversed(nodes):
+        settled, nodes = needed_by(wanted), needed_by([*wanted, *watched])
+        for node in reversed(settled):
             self._pass_on(node)
+        kept = {node: self._need.get(node, 0) for node in settled}
+        for node in reversed(nodes):
+            if node not in kept:
+                self._pass_on(node)
+        self._need |= kept
         for node in nodes:
             graph.place = node.place
             self._done[node] = done = self._real(node) if node.real else self._integer(node)
@@ -119,11 +130,16 @@ class Formats:
                     self._need[arg] = max(self._need.get(arg, 0), frac)
 
     def _asked(self, node: Node) -> list[int]:
-        need = self._need[node] if node.real else self._decisive
+        need = self._need[node] if node.real else self._deciding(node)
         if node.op in ("sin", "cos", "tanh", "log", "atan2"):
             need = min(need, LIBRARY_FRAC)
         asked = (max(need + _bits_for(slope), 0) for slope in _slopes(node))
         return [min(frac, self._finest(arg)) for frac, arg in zip(asked, node.args, strict=True)]
+
+    def _deciding(self, node: Node) -> int:
+        """The fraction bits for a comparison or a floor, which may have a margin to keep within."""
+        has_margin = node.of and node.op != "probe"
+        return max(self._decisive, _SLACK - _bits_for(node.of[0]) if has_margin else 0)
 
     def _finest(self, x: Number) -> int:
         """Slopes are for the worst values, and along a chain they would ask for ever more bits."""
@@ -178,17 +194,31 @@ class Formats:
 
     def _integer(self, node: Node) -> Fixed:
         g = self._graph
-        if node.op == "floor":
+        if node.op == "probe":
+            bits = self._probe(node.args[0], *node.of)
+        elif node.op == "floor":
+            _keep_margin(node, self._done[node.args[0]].error)
             bits = g.clamp(self.at(self._done[node.args[0]], 0).bits, node.low, node.high)
             if extent(bits) != extent(node):  # what slices it counts on its width and sign
                 bits = g.make("wrap", bits, low=node.low, high=node.high)
         elif any(map(is_real, node.args)):
-            (a, b), _, _ = self._aligned(_as_stored(node.args), self._decisive)
+            (a, b), _, errors = self._aligned(_as_stored(node.args), self._deciding(node))
+            _keep_margin(node, sum(errors))
             bits = g.less(a, b) if node.op == "less" else g.equal(a, b)
         else:
             args = [self.value(arg, 0).bits for arg in node.args]
             bits = g.make(node.op, *args, low=node.low, high=node.high, of=node.of)
         return Fixed(bits, 0, 0.0)
+
+    def _probe(self, node: Node, question: str) -> Number:
+        g, x = self._graph, self._done[node]
+        if question == "zero":
+            return g.equal(x.bits, 0)
+        if question == "saturated":
+            most = min(math.floor(math.ldexp(_size(node), x.frac)), int(_size(x.bits)) - 1)
+            return g.less(most, g.magnitude(x.bits))
+        leeway = math.ceil(math.ldexp(min(x.error, _MOST_LEEWAY), x.frac))
+        return g.less(x.bits, (question == "not positive") - leeway)
 
     def _real(self, node: Node) -> Fixed:
         g, need = self._graph, self._need.get(node, 0)
@@ -307,6 +337,11 @@ class Formats:
         low, high = math.ldexp(low, LIBRARY_FRAC), math.ldexp(high, LIBRARY_FRAC)
         bits = part(self._graph, raw, start, math.floor(low), math.ceil(high))
         return Fixed(bits, LIBRARY_FRAC, _LIBRARY_ERROR)
+
+
+def _keep_margin(node: Node, error: float) -> None:
+    if node.of and error >= node.of[0]:
+        raise Refusal(node.of[1])
 
 
 def _sized(function: str, bits: int, most: int) -> dict[str, int]:

@@ -4,100 +4,109 @@ import enum
 import itertools
 import math
 import operator
-from collections.abc import Callable, ItemsView, Iterator, KeysView, Sequence, ValuesView
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from fpga_gym_compiler.python import access, integers
-from fpga_gym_compiler.python.graph import Node, Number, Refusal, is_bit, is_real
+import numpy as np
+
+from fpga_gym_compiler.python import access, constants, integers, recipes
+from fpga_gym_compiler.python.constants import check_length
+from fpga_gym_compiler.python.graph import Node, Number, Refusal, folded, is_bit, is_real
 from fpga_gym_compiler.python.memory import Memory
-from fpga_gym_compiler.python.operators import Operators
 from fpga_gym_compiler.python.values import (
+    Items,
     List,
+    Row,
     Stream,
     Token,
-    clock,
+    boolean,
     integer,
     is_constant,
     is_number,
     is_sequence,
     misfit,
     number,
-    plain,
 )
-
-MOST_ITEMS = 20_000
 
 GROWS = (
     "a list cannot grow or shrink. Make it whole, with a comprehension or as [0] * n, and assign "
     "its elements."
 )
-_COLLECTIONS = (dict, set, frozenset, enum.EnumType, KeysView, ValuesView, ItemsView)
-
-Items = Iterator[tuple[Number, Any]]
-
-
-def check_length(count: int) -> int:
-    if count > MOST_ITEMS:
-        raise Refusal(
-            f"this has up to {count:,} items, and a loop or list has {MOST_ITEMS:,} at most. "
-            f"Give it a constant bound, or bound it with min()."
-        )
-    return count
 
 
 class Functions:
-    def __init__(self, memory: Memory, operators: Operators, call: Callable[..., Any]) -> None:
+    def __init__(self, memory: Memory, call: Callable[..., Any]) -> None:
         self._memory, self._graph, self._call = memory, memory.graph, call
-        self._apply = operators.apply
+        self._operators, self._apply = memory.operators, memory.operators.apply
         self.built_in: dict[Any, Callable[..., Any]] = {
             all: self._all,
             any: self._any,
-            bool: self.truth,
-            dict: dict,
+            bool: lambda value=False: boolean(self.truth(value)),
+            dict: self.dictionary,
             divmod: self._divmod,
             enumerate: self._enumerate,
-            len: lambda values: len(values if isinstance(values, dict) else memory.items(values)),
+            len: self._length,
             list: lambda values=(): List(self.whole(values)),
             max: lambda *values, **more: self._extreme(max, values, **more),
             min: lambda *values, **more: self._extreme(min, values, **more),
             next: self._next,
-            pow: lambda base, exponent: self._apply(operator.pow, number(base), number(exponent)),
+            pow: lambda base, exponent: self._apply(operator.pow, base, exponent),
             range: self._range,
             reversed: self._reversed,
             sum: self._sum,
             tuple: lambda values=(): self.whole(values),
             zip: self._zip,
             itertools.product: self._product,
+            math.copysign: self._copysign,
             math.dist: self._distance,
-            math.pow: lambda x, y: self._apply(operator.pow, self._apply(float, x), number(y)),
+            math.pow: lambda *xs: self._apply(operator.pow, self._apply(float, xs[0]), *xs[1:]),
         }
 
-    def truth(self, value: Any = False) -> Number:
+    def truth(self, value: Any) -> Number:
         if is_number(value):
-            return self._graph.truth(number(value))
-        if isinstance(value, Token) or hasattr(value, "ndim"):
+            return self._operators.truth(value)
+        if value is None or constants.is_member(value):
+            return int(bool(value))
+        if isinstance(value, np.ndarray | Row) or not _has_length(value):
             misfit(value, "a number")
-        if is_sequence(value) or is_constant(value):
-            return int(bool(self._memory.items(value) if is_sequence(value) else value))
-        return misfit(value, "a number")
+        return int(self._length(value) > 0)
+
+    def _length(self, values: Any) -> int:
+        if isinstance(values, List) or not _has_length(values):
+            return len(self._memory.items(values))
+        return len(values)
 
     def iterate(self, values: Any) -> Items:
-        """Whether each item is there, and the item. A list is read as the loop gets to it."""
+        """A list is read as the loop gets to it."""
         if isinstance(values, Stream):
+            if values.is_iterator and values.is_begun:
+                raise Refusal("this generator has been used already. Make it a list, with list().")
+            values.is_begun = True
             yield from values.items()
         elif isinstance(values, List):
             for i in range(len(self._memory.items(values))):
                 yield 1, self._memory.items(values)[i]
         else:
-            items = (
-                _listed(values) if isinstance(values, _COLLECTIONS) else self._memory.items(values)
+            yield from ((1, item) for item in self._in_order(values))
+
+    def _in_order(self, values: Any) -> Any:
+        if is_sequence(values) or not _has_length(values):
+            return self._memory.items(values)
+        check_length(len(values))
+        if type(values) is constants.Unordered:
+            raise Refusal(
+                "the order of this dict depends on the state. Write its keys in one order."
             )
-            check_length(len(items))
-            yield from ((1, plain(item)) for item in items)
+        if constants.is_set(values) and not constants.has_one_order(values):
+            raise Refusal("this set has no one order. Make it a tuple, or use sorted().")
+        return values
 
     def whole(self, values: Any) -> tuple[Any, ...]:
         """The items, if it is certain which there are."""
-        return tuple(self._certain(values))
+        items = tuple(self._certain(values))
+        if not isinstance(values, List):
+            check_length(len(items))
+        return items
 
     def _certain(self, values: Any) -> Iterator[Any]:
         for there, item in self.iterate(values):
@@ -107,6 +116,17 @@ class Functions:
                     "[x if wanted else 0 for ...], or pass the generator to sum(), any() or min()."
                 )
             yield item
+
+    def dictionary(self, pairs: Any = (), /, **more: Any) -> dict[Any, Any]:
+        given = self.view(pairs, "items") if constants.is_dict(pairs) else pairs
+        listed = [self.whole(pair) for pair in self.whole(given)]
+        if not all(constants.is_data(pair[0]) for pair in listed):
+            raise Refusal("a dict's keys must be constants. Use a list, and index it.")
+        return dict(listed, **more)
+
+    def view(self, table: dict[Any, Any], name: str) -> Stream:
+        """Its "keys", "values" or "items"."""
+        return Stream(lambda: ((1, x) for x in getattr(self._in_order(table), name)()), False)
 
     def _range(self, *bounds: Any) -> Any:
         g = self._graph
@@ -124,7 +144,7 @@ class Functions:
                 if (there := g.less(i * abs(step), span)) != 0:
                     yield there, g.add(start, i * step)
 
-        return Stream(items)
+        return Stream(items, is_iterator=False)
 
     def _enumerate(self, values: Any, start: Any = 0) -> Stream:
         def items() -> Items:
@@ -142,6 +162,9 @@ class Functions:
         return Stream(items)
 
     def _reversed(self, values: Any) -> Stream:
+        if constants.is_set(values) or (isinstance(values, Stream) and values.is_iterator):
+            misfit(values, "a list, a tuple or a range")
+
         def items() -> Items:
             if isinstance(values, List):
                 for i in reversed(range(len(self._memory.items(values)))):
@@ -151,34 +174,61 @@ class Functions:
 
         return Stream(items)
 
-    def _product(self, *columns: Any, repeat: int = 1) -> tuple[Any, ...]:
+    def _product(self, *columns: Any, repeat: int = 1) -> Stream:
         pools = [*map(self.whole, columns)]
-        check_length(math.prod(map(len, pools)) ** repeat)
-        return tuple(itertools.product(*pools, repeat=repeat))
+        check_length(math.prod(map(len, pools)) ** check_length(repeat))
+        return Stream(lambda: ((1, row) for row in itertools.product(*pools, repeat=repeat)))
+
+    def _until(self, values: Any, name: str, stops: Callable[[Any], Number]) -> list[Any]:
+        """Whether each item stops CPython, and the item.
+
+        The items after the first that does are traced all the same, so they may change nothing.
+        """
+        g, memory = self._graph, self._memory
+        found: list[tuple[Number, Any]] = []
+        items, goes_on = self.iterate(values), 1
+        why = f"{name} stops early, so its generator may not draw or assign. Make a list first."
+        with memory.unchanging(why):
+            while True:
+                with memory.provided(goes_on):
+                    if (pulled := next(items, None)) is None:
+                        return found
+                    there, item = pulled
+                    found.append((g.select(there, stops(item), 0), item))
+                if isinstance(values, Stream):
+                    goes_on = g.both(goes_on, g.negation(found[-1][0]))
 
     def _next(self, values: Any, *default: Any) -> Any:
-        """Of a generator. Without a default, CPython raises if it is empty."""
-        if not isinstance(values, Stream):
+        if not (isinstance(values, Stream) and values.is_iterator):
             misfit(values, "a generator")
-        items = [*self._unchanging(values, "next() stops early"), *((1, each) for each in default)]
-        found = items[-1][1]
+        items = [*self._until(values, "next()", lambda _: 1), *((1, each) for each in default)]
+        self._graph.require(self._graph.any([there for there, _ in items]), _NO_ITEM.format("next"))
+        found = items[-1][1] if items else 0
         for there, item in reversed(items[:-1]):
             found = self._memory.select(there, item, found)
         return found
 
-    def _distance(self, p: Any, q: Any) -> Number:
+    def _copysign(self, x: Any, sign: Any) -> Any:
+        size = self._apply(math.fabs, x)
+        flipped = self._apply(operator.neg, size)
+        return self._memory.select(self._operators.is_negative(sign), flipped, size)
+
+    def _distance(self, p: Any, q: Any) -> Any:
         pairs = zip(self.whole(p), self.whole(q), strict=True)
-        gaps = (self._apply(operator.sub, number(a), number(b)) for a, b in pairs)
-        return self._apply(math.sqrt, self._sum([self._apply(operator.mul, x, x) for x in gaps]))
+        gaps = [self._apply(operator.sub, a, b) for a, b in pairs]
+        root = self._apply(math.sqrt, self._sum([self._apply(operator.mul, x, x) for x in gaps]))
+        return self._operators.made(root, math.hypot, gaps)
 
-    def _divmod(self, a: Any, b: Any) -> tuple[Number, ...]:
-        both = (operator.floordiv, operator.mod)
-        return tuple(self._apply(function, number(a), number(b)) for function in both)
+    def _divmod(self, a: Any, b: Any) -> tuple[Any, ...]:
+        return tuple(self._apply(function, a, b) for function in (operator.floordiv, operator.mod))
 
-    def _sum(self, values: Any, start: Any = 0) -> Number:
-        g = self._graph
-        terms = [g.select(there, number(item), 0) for there, item in self.iterate(values)]
-        return self._apply(operator.add, self._total(terms), number(start))
+    def _sum(self, values: Any, start: Any = 0) -> Any:
+        select = self._memory.select
+        terms = [select(there, _numeric(item), 0) for there, item in self.iterate(values)]
+        if isinstance(start, bool):  # added to NumPy's bools, it would keep them bools
+            self._apply(operator.add, start, terms[0] if terms else 0)
+        total = self._apply(operator.add, self._total([*map(number, terms)]), number(start))
+        return self._operators.made(total, recipes.total, [start, *terms])
 
     def _total(self, terms: Sequence[Number]) -> Number:
         g = self._graph
@@ -194,72 +244,76 @@ class Functions:
         word = integers.packed(self._graph, flags, 1)
         return word if 4 * len(integers.spans(word)) <= len(flags) else None
 
-    def _unchanging(self, values: Any, why: str) -> list[tuple[Number, Any]]:
-        """CPython stops at the first item that decides, so the later ones may change nothing."""
-        before, start = self._memory.path.contents, clock()
-        items = [*self.iterate(values)]
-        older = (item for item in self._memory.path.contents.items() if item[0].born < start)
-        if any(before.get(box) is not now for box, now in older):
-            raise Refusal(f"{why}, so its generator may not draw or assign. Make a list first.")
-        return items
-
-    def _flags(self, values: Any, absent: int) -> list[Number]:
-        items = self._unchanging(values, f"{'all' if absent else 'any'}() stops early")
-        return [self._graph.select(there, self.truth(x), absent) for there, x in items]
-
-    def _any(self, values: Any) -> Number:
-        flags = self._flags(values, absent=0)
+    def _any(self, values: Any) -> Any:
+        flags = [flag for flag, _ in self._until(values, "any()", self.truth)]
         word = self._in_one_word(flags)
-        return _folded(self._graph.either, flags, 0) if word is None else self._graph.truth(word)
+        return boolean(self._graph.any(flags) if word is None else self._graph.truth(word))
 
-    def _all(self, values: Any) -> Number:
-        flags = self._flags(values, absent=1)
-        word = self._in_one_word(flags)
-        if word is None:
-            return _folded(self._graph.both, flags, 1)
-        return self._graph.equal(word, integers.ones(len(flags)))
+    def _all(self, values: Any) -> Any:
+        g = self._graph
+        misses = self._until(values, "all()", lambda item: g.negation(self.truth(item)))
+        flags = [g.negation(miss) for miss, _ in misses]
+        if (word := self._in_one_word(flags)) is None:
+            return boolean(folded(g.both, flags, 1))
+        return boolean(g.equal(word, integers.ones(len(flags))))
 
     def _extreme(self, which: Any, values: Sequence[Any], key: Any = None, **more: Any) -> Any:
         """The first of the least or the greatest, as in CPython."""
         g, memory = self._graph, self._memory
-        items = [*self.iterate(values[0] if len(values) == 1 else tuple(values))]
-        if not items:
+        ranked = [
+            (
+                there,
+                item,
+                item if key is None else memory.only_if(there, self._call, key, [item], {}),
+            )
+            for there, item in self.iterate(values[0] if len(values) == 1 else tuple(values))
+        ]
+        if not ranked:
             return which((), **more)
-        if key is None and all(there == 1 for there, _ in items):
-            numbers = [number(item) for _, item in items]
-            return _folded(lambda a, b: self._apply(which, a, b), numbers, None)
-        found, best, best_rank = 0, more.get("default", items[0][1]), None
-        for there, item in items:
-            rank = number(item if key is None else self._call(key, [item], {}))
-            best_rank = rank if best_rank is None else best_rank
+        if key is None and all(there == 1 for there, _, _ in ranked):
+            items = [_numeric(item) for _, item, _ in ranked]
+            return folded(lambda a, b: self._apply(which, a, b), items, None)
+        found, best, best_rank = 0, more.get("default", ranked[0][1]), ranked[0][2]
+        for there, item, rank in ranked:
             beats = self._apply(operator.lt if which is min else operator.gt, rank, best_rank)
             takes = g.both(there, g.either(g.negation(found), number(beats)))
-            best, best_rank = memory.select(takes, item, best), g.select(takes, rank, best_rank)
+            best, best_rank = (
+                memory.select(takes, item, best),
+                memory.select(takes, rank, best_rank),
+            )
             found = g.either(found, there)
+        g.require(1 if more else found, _NO_ITEM.format(which.__name__))
         return best
 
     def contains(self, values: Any, wanted: Any) -> Number:
-        if is_constant(values) and is_constant(wanted):
+        g, memory = self._graph, self._memory
+        if constants.is_data(values) and constants.is_data(wanted):
             return int(wanted in values)
-        g = self._graph
-        if isinstance(values, range) and values.step == 1 and not is_real(number(wanted)):
-            return g.both(g.negation(g.less(wanted, values.start)), g.less(wanted, values.stop))
-        return _folded(g.either, self._hits(values, wanted), 0)
-
-    def _hits(self, values: Any, wanted: Any) -> list[Number]:
-        return [
-            self._graph.both(there, access.equal(self._memory, item, wanted))
-            for there, item in self.iterate(values)
-        ]
+        if isinstance(values, str):
+            if not isinstance(wanted, Token):
+                misfit(wanted, "a string")
+            return number(memory.each_meaning(wanted, lambda text: text in values))
+        if type(values) is range and values.step == 1 and not is_real(x := number(wanted)):
+            return g.both(g.negation(g.less(x, values.start)), g.less(x, values.stop))
+        if constants.is_set(values) or constants.is_dict(values):
+            values = sorted(values, key=repr)  # any order will do, if it is always the same
+        hits = self._until(values, "`in`", lambda item: access.equal(memory, item, wanted))
+        return access.any_hit(memory, wanted, values, [hit for hit, _ in hits])
 
     def method(self, owner: Any, name: str, *args: Any) -> Any:
         """Of a list or a tuple."""
         g, items = self._graph, self._memory.items(owner)
-        if name == "count":
-            return self._total(self._hits(owner, *args))
-        if name == "index":
-            found: Number = 0  # CPython raises if it is not there
-            for i, hit in reversed([*enumerate(self._hits(owner, *args))]):
+        if isinstance(owner, str | Row):
+            misfit(owner, "a list or tuple")
+        if name in ("count", "index"):
+            (wanted,) = args
+            hits = [access.equal(self._memory, item, wanted) for item in items]
+            if name == "count":
+                return self._total(hits)
+            is_found = access.any_hit(self._memory, wanted, items, hits)
+            g.require(is_found, "ValueError: index() does not find that value")
+            found: Number = 0
+            for i, hit in reversed([*enumerate(hits)]):
                 found = g.select(hit, i, found)
             return found
         if name == "copy":
@@ -273,15 +327,13 @@ class Functions:
         )
 
 
-def _listed(values: Any) -> list[Any]:
-    """A set of strings has another order in each process, and the Verilog must not."""
-    varies = isinstance(values, set | frozenset) and not all(map(is_number, values))
-    return sorted(values, key=repr) if varies else [*values]
+_NO_ITEM = "{}() is given no item here. Give it a default"
 
 
-def _folded(combine: Callable[[Any, Any], Any], values: Sequence[Any], empty: Any) -> Any:
-    """As a tree, which keeps a card's pipeline short."""
-    if len(values) <= 1:
-        return values[0] if values else empty
-    half = len(values) // 2
-    return combine(_folded(combine, values[:half], empty), _folded(combine, values[half:], empty))
+def _has_length(value: Any) -> bool:
+    is_collection = constants.is_dict(value) or constants.is_set(value)
+    return is_sequence(value) or is_collection or type(value) is enum.EnumType
+
+
+def _numeric(value: Any) -> Any:
+    return value if is_number(value) else misfit(value, "a number")

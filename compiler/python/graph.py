@@ -6,14 +6,17 @@ Where those fail the node holds rubbish, which a `select` further on discards.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import islice
 from math import ceil, floor, isfinite
 from typing import Any, NamedTuple, TypeAlias
 
 MAX_BITS = 1024
 MAX_REAL = 2.0**64
 MAX_NODES = 400_000
+_KEPT_FACTS = 256  # of the oldest and of the newest, or a long loop would take quadratic time
 
 NO_INFINITY = "fixed point has no inf or nan, but to compare with. Use a large number instead."
 
@@ -45,6 +48,7 @@ class Node:
     place: Place
     serial: int
     name: str = ""
+    recipe: Any = None  # for a real that is made only of integers and constants
 
 
 Number: TypeAlias = Any
@@ -52,6 +56,15 @@ Number: TypeAlias = Any
 
 Facts = Mapping[Node, tuple[Any, Any]]
 """Narrower ranges, which hold on one way through the program."""
+
+
+class Check(NamedTuple):
+    """Something that may go wrong in play."""
+
+    fails: Number
+    place: Place
+    why: str
+    saturating: Node | None = None  # if it is about that node, whose users may not mind
 
 
 def is_real(x: Number) -> bool:
@@ -100,6 +113,14 @@ def needed_by(results: Iterable[Number]) -> list[Node]:
     return sorted(found, key=lambda node: node.serial)
 
 
+def folded(combine: Callable[[Any, Any], Any], values: Sequence[Any], empty: Any) -> Any:
+    """As a tree, which keeps a card's pipeline short."""
+    if len(values) <= 1:
+        return values[0] if values else empty
+    half = len(values) // 2
+    return combine(folded(combine, values[:half], empty), folded(combine, values[half:], empty))
+
+
 def _offset(x: Number) -> tuple[Number, int]:
     """An integer as something plus a constant, so that range(x - 1, x + 2) has three items."""
     is_offset = is_op(x, "add") and not x.real and not isinstance(x.args[1], Node)
@@ -112,7 +133,25 @@ class Graph:
     def __init__(self, place: Place) -> None:
         self.place = place
         self.facts: Facts = {}
+        self.reached: tuple[Number, ...] = ()  # CPython comes here if all of these hold
+        self.checks: list[Check] = []
         self._nodes: dict[object, Node] = {}
+
+    def require(self, holds: Number, why: str, saturating: Node | None = None) -> None:
+        """Unless this is proved, a lane that comes here without it stops with an error."""
+        fails = self.negation(self.known(holds))
+        if fails != 0 and (fails := reduce(self.both, self.reached, fails)) != 0:
+            if fails == 1:
+                raise Refusal(why)
+            self.checks.append(Check(fails, self.place, why, saturating))
+
+    def with_recipe(self, x: Node, recipe: Any) -> Node:
+        """`n / 10` and `n * 0.1` are one node, but not one float, so the second gets a twin."""
+        if x.recipe is None or x.recipe is recipe:
+            x.recipe = recipe
+            return x
+        twin = replace(x, serial=len(self._nodes), recipe=recipe)
+        return self._nodes.setdefault((x, recipe), twin)
 
     def make(
         self,
@@ -163,6 +202,8 @@ class Graph:
     def assuming(self, condition: Number, holds: bool) -> Facts:
         """What is known where a condition holds, or where it does not."""
         facts = dict(self.facts)
+        for stale in [*islice(facts, _KEPT_FACTS, max(len(facts) - _KEPT_FACTS, 0))]:
+            del facts[stale]
         waiting = [(condition, holds)]
         while waiting:
             x, holds = waiting.pop()
@@ -247,11 +288,12 @@ class Graph:
     def clamp(self, a: Number, low: Number, high: Number) -> Number:
         return self.minimum(self.maximum(a, low), high)
 
-    def less(self, a: Number, b: Number) -> Number:
+    def less(self, a: Number, b: Number, exactly: tuple[Any, ...] = ()) -> Number:
+        """`exactly` is the margin that reals must be right to, and what to say if they are not."""
         (a_low, a_high), (b_low, b_high) = self.bounds(a), self.bounds(b)
         if a is b or a_high < b_low or a_low >= b_high:
             return int(a_high < b_low)
-        return self.make("less", a, b, low=0, high=1, real=False)
+        return self.make("less", a, b, low=0, high=1, real=False, of=exactly)
 
     def equal(self, a: Number, b: Number) -> Number:
         a, b = (a, b) if isinstance(a, Node) else (b, a)
@@ -267,7 +309,7 @@ class Graph:
     def truth(self, a: Number) -> Number:
         return self.known(a if is_bit(a) else self.negation(self.equal(a, 0)))
 
-    # These three are blind to the facts, so that they can say under which conditions those hold.
+    # These four are blind to the facts, so that they can say under which conditions those hold.
 
     def negation(self, a: Number) -> Number:
         if not isinstance(a, Node):
@@ -285,6 +327,9 @@ class Graph:
         if a is b or not isinstance(b, Node):
             return 1 if b == 1 else a
         return self.make("or", a, b, low=0, high=1)
+
+    def any(self, flags: Sequence[Number]) -> Number:
+        return folded(self.either, flags, 0)
 
     def select(
         self, condition: Number, a: Number, b: Number, facts: Sequence[Facts] = ()

@@ -12,6 +12,7 @@ from fpga_gym_compiler.python.graph import (
     Node,
     Number,
     extent,
+    folded,
     is_bit,
     is_op,
     width,
@@ -207,7 +208,7 @@ def _hull(g: Graph, a: Number, b: Number) -> tuple[int, int]:
 
 
 def floor_divide(g: Graph, a: Number, b: Number) -> Number:
-    """Rounded down, as Python's is. CPython raises if `b` is 0, so any result will do then."""
+    """Rounded down, as Python's is. If `b` is 0 the lane stops, so any result will do then."""
     if _is_power(b):
         return shift_right(g, a, b.bit_length() - 1)
     (a_low, a_high), (b_low, b_high) = g.bounds(a), g.bounds(b)
@@ -248,11 +249,7 @@ def _wrapped_round(g: Graph, a: Number, size: int) -> Number:
 
 
 def total(g: Graph, values: Sequence[Number]) -> Number:
-    """A sum as a tree, which keeps a card's pipeline short."""
-    if len(values) <= 1:
-        return values[0] if values else 0
-    half = len(values) // 2
-    return add(g, total(g, values[:half]), total(g, values[half:]))
+    return folded(lambda a, b: add(g, a, b), values, 0)
 
 
 def bit_count(g: Graph, x: Number) -> Number:

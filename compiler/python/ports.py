@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fpga_gym_compiler.python import integers, reals
+from fpga_gym_compiler.python import faults, integers, reals
+from fpga_gym_compiler.python.constants import is_dict
 from fpga_gym_compiler.python.formats import LIBRARY_FRAC, Formats, working
 from fpga_gym_compiler.python.graph import (
+    Check,
     Graph,
     Node,
     Number,
@@ -25,6 +27,7 @@ from fpga_gym_compiler.python.values import (
     Record,
     Token,
     integer,
+    is_number,
     is_sequence,
     misfit,
     number,
@@ -75,9 +78,11 @@ class Inputs:
         bits = part(g, wire, start, *_raw_limits(layout))
         if layout.is_float and port == "action":
             raw = library(g, "from_float", {"FRAC": self._frac}, {"result": 32}, value=bits)
-            return reals.from_bits(
-                g, part(g, raw, 0, -ones(31), ones(31)), self._frac, 2.0**-self._frac
-            )
+            bits = part(g, raw, 0, -ones(31), ones(31))
+            action = reals.from_bits(g, bits, self._frac, 2.0**-self._frac)
+            why = f"the action is beyond ±{2 ** (31 - self._frac):,}. Clip it with min() and max()"
+            reals.require_unsaturated(g, action, why)
+            return action
         if layout.is_float:
             return Token(f"float{layout.bits}", bits)
         return reals.from_bits(g, bits, layout.frac) if isinstance(layout, Fixed) else bits
@@ -119,7 +124,6 @@ class Outputs:
         self._memory, self._frac, self.graph = memory, frac, memory.graph
         self._members: list[_Member] = []
         self._seen: dict[Box, str] = {}
-        self.notes: dict[str, str] = {}
         self.error = 0.0
 
     def add(self, port: str, layout: Layout, value: Any) -> None:
@@ -164,7 +168,7 @@ class Outputs:
             yield f"{name}.{key}" if isinstance(key, str) else f"{name}[{key}]", *where, given[key]
 
     def _keyed(self, name: str, layout: Layout, value: Any) -> dict[Any, Any]:
-        if isinstance(layout, Struct) and isinstance(value, Record | dict):
+        if isinstance(layout, Struct) and (isinstance(value, Record) or is_dict(value)):
             return dict(self._memory.read(value) if isinstance(value, Record) else value)
         if isinstance(layout, Struct) or not is_sequence(value):
             misfit(value, f"a {'dict' if isinstance(layout, Struct) else 'list'} for {name}")
@@ -182,21 +186,24 @@ class Outputs:
         if raw is not None:
             yield _Store(name, layout, start, raw, is_raw=True)
             return
-        if not isinstance(value, Node | int | float):
+        if not is_number(value):
             misfit(value, f"a number for {name}")
         if layout.is_float and (layout.bits == 64 or name.startswith("state")):
             raise Refusal(f"{name} can only be passed along, and not computed. Make it Fixed.")
-        if not (layout.is_float or isinstance(layout, Fixed) or _is_whole(value)):
+        if not (layout.is_float or isinstance(layout, Fixed) or _is_whole(number(value))):
             raise Refusal(f"{name} holds integers, and gets a real. Use round(), or make it Fixed.")
         yield _Store(name, layout, start, number(value))
 
     def finish(self) -> list[Output]:
+        """From now on `graph` is one of integers, with the checks of the fields among its own."""
         stores = [store for member in self._members for store in member.stores]
         wanted: dict[Number, int] = {}
         for store in stores:
             wanted[store.value] = max(wanted.get(store.value, 0), self._wanted(store))
+        checks = faults.that_matter(self.graph.checks, wanted)
         g = self.graph = Graph(self._memory.graph.place)
-        formats = Formats(g, wanted, working(self._frac))
+        formats = Formats(g, wanted, working(self._frac), [check.fails for check in checks])
+        g.checks = [check._replace(fails=formats.value(check.fails, 0).bits) for check in checks]
         outputs = []
         for name, port, start, bits, stores, place in self._members:
             spans = []
@@ -225,7 +232,7 @@ class Outputs:
             x = formats.within(x, x.frac + _MOST_FLOAT_BITS - signed_width(x.bits))
         else:
             x = formats.nearest(x, scalar.frac)
-            self._note(store, x.bits)
+            self._check(store, x.bits)
         self.error = max(self.error, x.error if scalar.is_float or scalar.frac else 0)
         if not scalar.is_float:
             return x.bits
@@ -236,17 +243,27 @@ class Outputs:
         sizes = {"BITS": max(signed_width(x.bits), 2), "FRAC": x.frac}
         return library(g, "to_float", sizes, {"result": 32}, value=x.bits)
 
-    def _note(self, store: _Store, bits: Number) -> None:
-        (low, high), (least, most) = extent(bits), _raw_limits(store.scalar)
+    def _check(self, store: _Store, bits: Number) -> None:
+        g, (low, high), (least, most) = self.graph, extent(bits), _raw_limits(store.scalar)
         if least <= low and high <= most:
             return
-        holds = "{:.9g} to {:.9g}".format(*store.scalar.limits)
+        is_bits = isinstance(store.scalar, Bits)
+        holds = (
+            f"{store.scalar.bits} bits"
+            if is_bits
+            else "{:.9g} to {:.9g}".format(*store.scalar.limits)
+        )
         if high < least or low > most:
             raise Refusal(f"{store.name} holds {holds}, and this never fits. Give it more bits.")
-        reach = (high if high > most else low) / 2**store.scalar.frac
-        place = _source_of_misfit(store.value, store.scalar) or self.graph.place
-        note = f"{place}: {store.name} holds {holds}, and this might reach {reach:.9g}"
-        self.notes.setdefault(_field_of(store.name), note)
+        place = _source_of_misfit(store.value, store.scalar) or g.place
+        why = f"{_field_of(store.name)} holds {holds}, and is given a value that does not fit"
+        g.checks.append(Check(_is_outside(g, bits, least, most), place, why))
+
+
+def _is_outside(g: Graph, x: Number, least: int, most: int) -> Number:
+    if least == 0 and most & most + 1 == 0 and most > ones(32):  # spares a long comparison
+        return g.truth(integers.shift_right(g, x, most.bit_length()))
+    return g.either(g.less(x, least), g.less(most, x))
 
 
 def _source_of_misfit(x: Number, scalar: Scalar | Bits) -> Place | None:

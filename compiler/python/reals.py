@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal, is_op, is_real
 
@@ -58,23 +59,56 @@ def _absorbs(x: Number) -> bool:
     return all(map(_absorbs, x.args)) if x.op in ("add", "sub") else _factored(x)[1] != 1
 
 
+def require_divisor(g: Graph, b: Number) -> None:
+    low, high = g.bounds(b)
+    if low <= 0 <= high:
+        is_zero = _probe(g, "zero", b) if isinstance(b, Node) and b.real else g.equal(b, 0)
+        g.require(g.negation(is_zero), "ZeroDivisionError: division by zero")
+
+
+def _require_sign(g: Graph, x: Number, wrong: str, why: str) -> None:
+    """A real that is within its rounding error of being allowed is let through."""
+    least = 0 if wrong == "negative" else _SMALLEST
+    if g.bounds(x)[0] < least:
+        is_exact = not (isinstance(x, Node) and x.real)
+        fails = g.less(x, math.ceil(least)) if is_exact else _probe(g, wrong, x)
+        g.require(g.negation(fails), f"ValueError: {why}")
+
+
+def require_unsaturated(g: Graph, x: Number, why: str) -> None:
+    if isinstance(x, Node):
+        g.require(g.negation(_probe(g, "saturated", x)), why, x)
+
+
+def _probe(g: Graph, question: str, x: Node) -> Number:
+    """A question about a real's bits, which `formats` answers."""
+    return g.make("probe", x, low=0, high=1, real=False, of=(question,))
+
+
 def divide(g: Graph, a: Number, b: Number) -> Number:
+    require_divisor(g, b)
     if not isinstance(b, Node):
-        return multiply(g, a, 1 / b)
+        return multiply(g, a, 1 / (b or 1))
     (a_low, a_high), (b_low, b_high) = g.bounds(a), g.bounds(b)
     most = max(LARGEST, -a_low, a_high)
     divisors = [b_low or _SMALLEST, b_high or -_SMALLEST]
     divisors += [-_SMALLEST, _SMALLEST] if b_low < 0 < b_high else []
     corners = [x / y for x in (a_low, a_high) for y in divisors]
     nearest = max(b_low, -b_high, 0)
+    saturates = nearest < _NEAR_ZERO and b.real and max(map(abs, corners)) > most
     if nearest < _NEAR_ZERO:
         corners, nearest = [min(max(corner, -most), most) for corner in corners], 0
-    return g.make("quotient", a, b, low=min(corners), high=max(corners), real=True, of=(nearest,))
+    result = g.make("quotient", a, b, low=min(corners), high=max(corners), real=True, of=(nearest,))
+    if saturates:
+        why = f"this quotient is beyond ±{most:,.0f}. Bound its divisor, as in a / max(b, 0.001)"
+        require_unsaturated(g, result, why)
+    return result
 
 
-def floor(g: Graph, x: Number) -> Number:
+def floor(g: Graph, x: Number, exactly: tuple[Any, ...] = ()) -> Number:
+    """`exactly` is as for `Graph.less`."""
     low, high = map(math.floor, g.bounds(x))
-    return g.make("floor", x, low=low, high=high, real=False) if is_real(x) else x
+    return g.make("floor", x, low=low, high=high, real=False, of=exactly) if is_real(x) else x
 
 
 def modulo(g: Graph, a: Number, b: Number) -> Number:
@@ -89,14 +123,25 @@ def _rising(g: Graph, op: str, x: Number, function: Callable[[float], float]) ->
 
 
 def sqrt(g: Graph, x: Number) -> Number:
+    _require_sign(g, x, "negative", "a square root, an arcsine or the like has no real value")
     return _rising(g, "sqrt", x, lambda bound: math.sqrt(max(bound, 0)))
 
 
 def exp(g: Graph, x: Number) -> Number:
-    return _rising(g, "exp", x, lambda bound: math.exp(min(bound, math.log(LARGEST))))
+    result = _rising(g, "exp", x, lambda bound: math.exp(min(bound, math.log(LARGEST))))
+    why = f"this exponential or power is over {LARGEST:,.0f}. Bound its argument with min()"
+    g.require(int(g.bounds(x)[0] <= math.log(LARGEST)), why)
+    if g.bounds(x)[1] > math.log(LARGEST):
+        require_unsaturated(g, result, why)
+    return result
 
 
 def log(g: Graph, x: Number) -> Number:
+    _require_sign(g, x, "not positive", "a logarithm needs a positive number")
+    return _log(g, x)
+
+
+def _log(g: Graph, x: Number) -> Number:
     return _rising(g, "log", x, lambda bound: math.log(max(bound, _SMALLEST)))
 
 
@@ -137,5 +182,6 @@ def power(g: Graph, base: Number, exponent: Number) -> Number:
     """For an exponent that is no constant multiple of a half."""
     if not isinstance(base, Node) and base <= 0:
         raise Refusal("a power with such an exponent needs a positive base. Use an `if` instead.")
-    logarithm = log(g, base) if isinstance(base, Node) else math.log(base)
+    _require_sign(g, base, "negative", "a negative number has no such power")
+    logarithm = _log(g, base) if isinstance(base, Node) else math.log(base)
     return exp(g, multiply(g, logarithm, exponent))

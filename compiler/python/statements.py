@@ -12,7 +12,7 @@ from fpga_gym_compiler.python.expressions import Expressions
 from fpga_gym_compiler.python.functions import GROWS
 from fpga_gym_compiler.python.graph import Graph, Node, Number, Place, Refusal
 from fpga_gym_compiler.python.memory import Path
-from fpga_gym_compiler.python.values import Closure, Frame, List
+from fpga_gym_compiler.python.values import Closure, Frame, List, number
 
 MOST_ITERATIONS = 100_000
 _RESULT = "result of the call"  # no Python name is like it
@@ -45,15 +45,25 @@ class Tracer(Expressions):
         bound = syntax.signature(tree.args, function.defaults).bind(*args, **keywords)
         bound.apply_defaults()
         caller, exits, start = (self.frame, self.file), self._exits, memory.path
-        self.frame, self.file = Frame(dict(bound.arguments), outer=function.frame), function.file
-        self._exits, memory.path = {ast.Return: []}, start._replace(taken=1)
+        own = self._own_names(function)
+        self.frame = Frame(dict(bound.arguments), outer=function.frame, own=own)
+        self._exits, self.file = {ast.Return: []}, function.file
         self._running.append(tree)
         self.traced[tree] = function.file
-        result = self.evaluate(tree.body) if isinstance(tree, ast.Lambda) else self._body(tree)
+        with memory.provided(start.taken):
+            memory.path = start._replace(taken=1)
+            result = self.evaluate(tree.body) if isinstance(tree, ast.Lambda) else self._body(tree)
         self._running.pop()
         self.leave(*caller)
         self._exits, memory.path = exits, start._replace(contents=memory.path.contents)
         return result
+
+    def _own_names(self, function: Closure) -> frozenset[str]:
+        names, refused = syntax.own_names(function.tree)
+        if refused:
+            self.graph.place = syntax.place(function.file, refused.lineno)
+            raise syntax.not_taken(refused)
+        return names
 
     def _body(self, tree: ast.FunctionDef) -> Any:
         caller = self.graph.place
@@ -144,7 +154,7 @@ class Tracer(Expressions):
             if not cases:
                 return True
             hit, guard = self._matches(subject, cases[0].pattern), cases[0].guard
-            hit = self.either_way(hit, lambda: self.test(guard), lambda: 0) if guard else hit
+            hit = self.memory.either_way(hit, lambda: self.test(guard), lambda: 0) if guard else hit
             return self._branch(hit, lambda: self._block(cases[0].body), lambda: onwards(cases[1:]))
 
         return onwards(tree.cases)
@@ -152,7 +162,7 @@ class Tracer(Expressions):
     def _matches(self, subject: Any, pattern: ast.pattern) -> Number:
         match pattern:
             case ast.MatchValue():
-                return self.compare(ast.Eq(), subject, self.evaluate(pattern.value))
+                return number(self.compare(ast.Eq(), subject, self.evaluate(pattern.value)))
             case ast.MatchOr():
                 hit: Number = 0
                 for option in pattern.patterns:
@@ -205,9 +215,10 @@ class Tracer(Expressions):
         old = access.load(self.memory, root, steps) if steps else root
         if isinstance(old, List | list):
             raise Refusal(GROWS)
+        before = self.memory.path
         new = self.operate(tree.op, old, self.evaluate(tree.value))
         if steps:
-            access.store(self.memory, root, steps, new)
+            access.store(self.memory, *self.as_found(before, root, steps), new)
         else:
             self.assign(tree.target, new)
 
@@ -230,15 +241,16 @@ class Tracer(Expressions):
             self.assign(target.value if isinstance(target, ast.Starred) else target, item)
 
     def _do_functiondef(self, tree: ast.FunctionDef) -> None:
-        function = self._lambda(tree)
-        for decorator in reversed(tree.decorator_list):
-            function = self.call(self.evaluate(decorator), [function], {})
+        decorators, function = [*map(self.evaluate, tree.decorator_list)], self._lambda(tree)
+        for decorator in reversed(decorators):
+            function = self.calls.call(decorator, [function], {})
         self.bind(tree.name, function)
 
     def _do_expr(self, tree: ast.Expr) -> None:
         self.evaluate(tree.value)
 
-    def _do_pass(self, _: ast.Pass | ast.Assert) -> None:
-        """An assertion is tested when CPython runs the rules."""
+    def _do_assert(self, tree: ast.Assert) -> None:
+        self.aside(tree.test)
 
-    _do_assert = _do_pass
+    def _do_pass(self, _: ast.Pass) -> None:
+        pass

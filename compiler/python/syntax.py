@@ -22,7 +22,6 @@ _WHY_NOT: dict[type[ast.AST], str] = {
     ast.ClassDef: "a class inside the rules is not compiled. Move it to the top of the file.",
     ast.Delete: "a list cannot shrink. Keep its length, and mark the unused elements.",
     ast.Yield: "`yield` is not compiled. Return a list or a tuple.",
-    ast.JoinedStr: "strings are not built at run time. Use a number for each case.",
     ast.SetComp: "a set has no fixed size. Use a list of flags, or the bits of an integer.",
     ast.DictComp: "a dict is not built by a loop. Use a list, or write out each key.",
 }
@@ -67,6 +66,25 @@ def _functions(source: str) -> Mapping[tuple[str, int], list[ast.FunctionDef | a
         elif isinstance(tree, ast.Lambda):
             found.setdefault(("<lambda>", tree.lineno), []).append(tree)
     return found
+
+
+@functools.lru_cache(maxsize=1024)
+def own_names(function: ast.FunctionDef | ast.Lambda) -> tuple[frozenset[str], Any]:
+    """Those that it assigns, and any node that changes its meaning even where it is not reached."""
+    names, refused, waiting = set(), None, [*ast.iter_child_nodes(function)]
+    while waiting:
+        tree = waiting.pop()
+        if isinstance(tree, ast.FunctionDef):
+            names.add(tree.name)
+        elif isinstance(tree, ast.Name) and isinstance(tree.ctx, ast.Store):
+            names.add(tree.id)
+        elif isinstance(tree, ast.comprehension):
+            waiting += [tree.iter, *tree.ifs]
+        elif isinstance(tree, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal):
+            refused = tree
+        elif not isinstance(tree, ast.Lambda):
+            waiting += ast.iter_child_nodes(tree)
+    return frozenset(names), refused
 
 
 def surroundings(function: FunctionType) -> Mapping[str, Any]:

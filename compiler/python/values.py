@@ -8,9 +8,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from fpga_gym_compiler.python import constants
 from fpga_gym_compiler.python.graph import Node, Number, Refusal, is_real
 
 clock = itertools.count().__next__
+
+Items = Iterator[tuple[Number, Any]]
+"""Whether each item is there, and its value."""
 
 
 @dataclass(eq=False)
@@ -34,8 +38,21 @@ class Row(List):
     """Of a NumPy array, whose operators are not a list's."""
 
 
+class Mixed(List):
+    """A list on some paths and a tuple or the like on others, so it can only be read."""
+
+
 class Record(Box):
     """`state`, `options`, or a Struct in them. Its contents are a dict."""
+
+
+@dataclass(eq=False)
+class Stream:
+    """A generator, `zip` or the like. Unless it is an iterator, it can be gone through again."""
+
+    items: Callable[[], Items]
+    is_iterator: bool = True
+    is_begun: bool = False
 
 
 @dataclass(eq=False)
@@ -43,8 +60,30 @@ class Frame(Box):
     """The local names of one call or comprehension."""
 
     outer: "Frame | Mapping[str, Any]" = field(default_factory=dict)
+    own: frozenset[str] = frozenset()  # those that hide the outer ones even before they are bound
     is_comprehension: bool = False
-    is_captured: bool = False  # by a closure, which may outlive the call
+    has_closure: bool = False
+    generators: list[Stream] = field(default_factory=list)
+
+    @property
+    def is_captured(self) -> bool:
+        """Whether something that may outlive the call can still read its names."""
+        return self.has_closure or not all(stream.is_begun for stream in self.generators)
+
+    def chain(self) -> Iterator["Frame"]:
+        """This one, and those around it."""
+        scope: Any = self
+        while isinstance(scope, Frame):
+            yield scope
+            scope = scope.outer
+
+
+@dataclass(frozen=True)
+class Partly:
+    """A name's value, if it has been assigned on some paths only."""
+
+    value: Any
+    is_bound: Number
 
 
 @dataclass(frozen=True)
@@ -72,10 +111,11 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Stream:
-    """A generator, `zip` or the like. `items` yields whether each one is there, and its value."""
+class NumpyScalar:
+    """A number that has one of NumPy's types in CPython, since it comes from an array."""
 
-    items: Callable[[], Iterator[tuple[Number, Any]]]
+    node: Node
+    is_flag: bool
 
 
 @dataclass(frozen=True)
@@ -89,23 +129,11 @@ class Draws:
     """The `random` port."""
 
 
-_TRACED = (Node, Box, Closure, Method, Token, Stream, Unknown, Draws)
-
-
-def plain(value: Any) -> Any:
-    """A NumPy number as Python's, if it behaves as one."""
-    if not isinstance(value, np.generic):
-        return value
-    if value.dtype.kind in "biu" and value.dtype != np.int64:
-        raise Refusal(
-            f"NumPy's {value.dtype} does not add or invert as Python's numbers do. Make the "
-            f"constant a list, with .tolist(), at the top of the file."
-        )
-    return value.item()
+_TRACED = (Node, Box, Closure, Method, Token, NumpyScalar, Stream, Unknown, Draws)
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Node | int | float)
+    return isinstance(value, Node | NumpyScalar) or constants.is_number(value)
 
 
 def is_constant(value: Any) -> bool:
@@ -116,13 +144,22 @@ def is_constant(value: Any) -> bool:
 
 
 def is_sequence(value: Any) -> bool:
-    return isinstance(value, List | tuple | list | range | str | bytes | np.ndarray)
+    return isinstance(value, List) or constants.is_sequence(value)
+
+
+def is_list(value: Any) -> bool:
+    return type(value) in (List, list)
 
 
 def number(value: Any) -> Number:
+    """Its value alone, as a `Node`, an int or a float."""
+    if type(value) in (Node, int, float):
+        return value
     if not is_number(value):
         misfit(value, "a number")
-    return int(value) if isinstance(value, int) else value
+    if isinstance(value, NumpyScalar):
+        return value.node
+    return float(value) if isinstance(value, np.floating) else int(value)
 
 
 def integer(value: Any) -> Number:
@@ -131,20 +168,28 @@ def integer(value: Any) -> Number:
     return number(value)
 
 
+def boolean(flag: Number) -> Any:
+    """The result of a test. Added to one of NumPy's, a bool is not the same as 0 or 1."""
+    return flag if isinstance(flag, Node) else bool(flag)
+
+
 def described(value: Any) -> str:
+    if is_number(value):
+        return "a number"
     if isinstance(value, Token) and value.kind != "constant":
         return f"a {value.kind.title()} field, which can only be passed along"
-    names = {Node: "a number", List: "a list", Record: "a Struct", Closure: "a function"}
-    names |= {Method: "a method"}
+    names = {List: "a list", Record: "a Struct", Closure: "a function", Method: "a method"}
     names |= {Token: "a string or Enum that depends on the state", Stream: "a generator"}
     return names.get(type(value), "None" if value is None else f"a {type(value).__name__}")
 
 
 def misfit(value: Any, wanted: str) -> NoReturn:
-    if isinstance(value, Unknown):
-        raise Refusal(value.why)
+    if why := value.why if isinstance(value, Unknown) else constants.way_out(value):
+        raise Refusal(why)
     if isinstance(value, np.ndarray | Row):
         raise Refusal("NumPy's operations are not compiled. Loop over the elements instead.")
+    if isinstance(value, Mixed):
+        raise Refusal("this is a list on some paths only. Convert it, with list() or tuple().")
     advice = "Make it Fixed." if "Float" in described(value) else f"Give it {wanted}."
     if wanted == "a number" and isinstance(value, List | list | tuple):
         advice = "Arithmetic and ordering take one element at a time, so unpack it or loop over it."

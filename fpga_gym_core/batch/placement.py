@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from fpga_gym_core.batch.watched import WatchedLanes
 from fpga_gym_core.device import Bid, Device, Lanes, Rehearsal, Request
 from fpga_gym_core.env.design import Design
 from fpga_gym_core.env.records import Records
@@ -49,7 +50,7 @@ def open_lanes(
             if settings is not None:
                 lanes.require(settings)
             stack.pop_all()
-        return lanes
+        return WatchedLanes(lanes) if lanes.faults else lanes
 
     return place(runs_on, request.design.name, open_on, rehearsal)
 

@@ -7,6 +7,7 @@ from fpga_gym_compiler.netlist import Netlist, Signal, concat
 from fpga_gym_core import Design
 from fpga_gym_cpu.layout import column_starts, declarations, element_bits
 from fpga_gym_hardware.netlists import lane_netlists
+from fpga_gym_hardware.translated import faults_of
 
 _MASK = Slot(1, Fill.SIGN)
 _SHARED = ("settings",)
@@ -15,12 +16,13 @@ _SIGNATURES = {
     "lane_reset": ("enable settings lane", "lane_next"),
     "lane_tick": ("enable settings action lane tally", "lane_next tally_next"),
     "lane_report": ("tally", "reward terminated truncated"),
+    "lane_fault": ("settings lane", "alarm"),
 }
 _SHORT_TICK = 400  # operations. Beside a longer tick, the stages around it cost little
 
 
 def kernel_netlists(design: Design) -> dict[str, Netlist]:
-    tops = [f"lane_{part}" for part in ("seed", "reset", "tick", "report", "observe")]
+    tops = [f"lane_{part}" for part in ("seed", "reset", "tick", "report", "fault", "observe")]
     return lane_netlists(design, tops, INTRINSICS)
 
 
@@ -35,6 +37,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
         "LANE_WORDS": design.lane_words,
         "OWN_WORDS": len(design.own_words),
         "TALLY_WORDS": len(_tally_slots(design)),
+        "FAULTS": len(faults_of(design)),
         "COLUMNS": len(design.columns),
         "LONGEST_ROW": max(row_bytes),
         "SEEN_WORDS": column_starts(design)[-1],
@@ -86,6 +89,7 @@ def _functions(
         "lane": word_slots(design.lane.bits),
         "tally": _tally_slots(design),
         "reward": word_slots(32 * design.players),
+        "alarm": word_slots(32),
         "terminated": [_MASK],
         "truncated": [_MASK],
     }
@@ -105,7 +109,7 @@ def _functions(
             pairs=top == "lane_tick",
         )
 
-    functions = {top: function(top, top) for top in ("lane_seed", "lane_tick", "lane_report")}
+    functions = {top: function(top, top) for top in _SIGNATURES if top != "lane_reset"}
     functions["lane_reset"] = function("lane_reset", "lane_reset", enable=always)
     if functions["lane_tick"].operations < _SHORT_TICK:
         functions["plain_tick"] = function("plain_tick", "lane_tick", enable=always, tally=empty)

@@ -3,6 +3,7 @@
 The package also has the built-in envs' C, so another instruction set's kernels need no Yosys.
 """
 
+import ctypes
 import functools
 import logging
 import platform
@@ -14,6 +15,7 @@ from fpga_gym_cpu import game
 from fpga_gym_cpu.player.structs import player_source
 from fpga_gym_cpu.toolchain import ISAS, VECTOR_HEADER, compile_c
 from fpga_gym_hardware.fingerprints import build_key
+from fpga_gym_hardware.translated import faults_of
 from fpga_gym_kit.cache import cached_file, digest
 from fpga_gym_kit.sources import require_unchanged
 
@@ -48,6 +50,14 @@ def find_kernel(design: Design, isa: str) -> Path:
         require_unchanged(design.name, name, kernel_name(design, isa))
 
     return _found(name, build)
+
+
+def kernel_faults(design: Design, kernel: Path) -> Sequence[str]:
+    """The kernel says whether there are any, which spares the built-in envs their translation."""
+    if design.rules is None:
+        return ()
+    count = ctypes.c_int.in_dll(ctypes.CDLL(str(kernel.absolute())), "fpga_gym_faults")
+    return faults_of(design) if count.value else ()
 
 
 def find_player(isa: str) -> Path:

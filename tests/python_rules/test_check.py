@@ -1,6 +1,7 @@
 """`fpga-gym new --python`, `check` on what it writes, and the spaces that layouts imply."""
 
 import contextlib
+import re
 import runpy
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,9 @@ def findings(path, *edits):
 def test_the_starter_is_clean_and_passes_its_own_test(walk):
     found = findings(walk)
     assert {finding.verdict for finding in found.values()} == {"ok"}
-    assert found["overflow"].detail == "every field is proved to hold what it is given"
+    assert (
+        found["overflow"].detail == "every value is proved to fit, and every operation to have one"
+    )
     runpy.run_path("Walk/tests/test_walk.py")["test_walking_towards_the_goal_reaches_it"]()
 
 
@@ -78,8 +81,8 @@ def test_lines_that_play_never_reaches(walk):
 def test_a_field_that_overflows(walk):
     overflow = findings(walk, ("min(max(moved, -1), 1)", "moved * 1.5"))["overflow"]
     assert overflow.verdict == "failed"
-    assert overflow.detail.startswith(f"{walk}:20: state.position holds -2 to 1.99998")
-    assert "It got" in overflow.detail
+    assert f"at {walk}:20: state.position holds -2 to 1.99998" in overflow.detail
+    assert re.search(r"on action \d from the state position = -?1\.[2-9]", overflow.detail)
 
 
 def test_a_field_too_coarse_to_change(walk):

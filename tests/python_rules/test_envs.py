@@ -35,7 +35,6 @@ def test_it_agrees_with_cpython(name):
     with batch(name) as envs:
         (comparison := Comparison(envs)).run(100)
     assert comparison.tolerance < 1e-4
-    assert not comparison.overflows
 
 
 @each_env

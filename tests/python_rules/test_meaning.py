@@ -175,7 +175,7 @@ def compiled(tmp_path_factory):
 @pytest.mark.parametrize("case", CASES)
 def test_as_in_cpython(compiled, case):
     found = [*outcomes(compiled[case], 200)]
-    assert len(found) == 200 * (2 + len(STATE.members))
+    assert len(found) == 200 * (3 + len(STATE.members))
     for name, ours, theirs in found:
         assert np.all(abs(ours * 1.0 - theirs) <= compiled[case].module.error * (name == "real")), (
             name
@@ -183,9 +183,13 @@ def test_as_in_cpython(compiled, case):
     assert compiled[case].module.error < 0.03
 
 
-def modules(tick, folder, **state):
+def translated(tick, folder, **state):
     source = f"def tick(state, random):\n    {tick}\n    return 0, False\n{HEAD}"
-    return translate(design_of(source, folder, state=Struct(**state))).modules
+    return translate(design_of(source, folder, state=Struct(**state)))
+
+
+def modules(tick, folder, **state):
+    return translated(tick, folder, **state).modules
 
 
 @pytest.mark.parametrize(
@@ -200,12 +204,10 @@ def modules(tick, folder, **state):
         ("if state.x >= 0: state.x -= 1", False),
     ],
 )
-def test_a_store_that_is_not_proved_to_fit_is_a_note(tick, fits, tmp_path):
-    notes = modules(tick, tmp_path, x=Discrete(10))["tick"].notes
-    assert [*notes] == ["state.x"] * (not fits)
-    assert all(
-        note.startswith(f"{tmp_path}/rules.py:2: state.x holds 0 to 9") for note in notes.values()
-    )
+def test_only_a_store_that_is_not_proved_to_fit_is_checked(tick, fits, tmp_path):
+    verilog, _, faults = translated(tick, tmp_path, x=Discrete(10))
+    assert len(faults) == ("fault" in verilog) == (not fits)
+    assert all(it.startswith(f"{tmp_path}/rules.py:2: state.x holds 0 to 9") for it in faults)
 
 
 def test_the_random_bits_are_those_of_the_longest_path(tmp_path):

@@ -1,11 +1,14 @@
 """Random programs give what CPython gives. Set FPGA_GYM_TEST_SEED to try others."""
 
+import contextlib
 import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 from support.python_rules import compile_ticks, design_of, outcomes
 from support.random_python import INTEGER_STATE, REAL_STATE, integer_program, real_program
+from support.tricky_python import KINDS, STATE, tricky_program
 
 from fpga_gym_compiler.python import translate
 from fpga_gym_core import DesignError
@@ -42,6 +45,22 @@ def test_integers_are_exact(tmp_path):
             )
             compared += 1
     assert compared > 8000
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered", "ignore:Bitwise inversion")
+@pytest.mark.parametrize("kind", KINDS)
+def test_at_the_edges_a_program_is_refused_or_does_as_in_cpython(kind, tmp_path):
+    designs, count = [], max(2 * COUNT, 3 * len(KINDS[kind]))
+    for seed in range(FIRST * 3, FIRST * 3 + count):
+        design = design_of(tricky_program(kind, seed), tmp_path, f"p{seed}", state=STATE)
+        with contextlib.suppress(DesignError):
+            translate(design)
+            designs.append(design)
+    assert len(designs) > count / 5  # to refuse them all would pass too
+    for compiled in compile_ticks(designs, tmp_path):
+        for name, found, expected in outcomes(compiled, 150):
+            tick = source(compiled).partition("import")[0]
+            assert np.all(found == expected), f"{name} in {compiled.design.name}\n{tick}"
 
 
 def test_reals_are_within_the_stated_tolerance(tmp_path):

@@ -2,6 +2,7 @@
 
 import importlib.util
 import textwrap
+import traceback
 from typing import NamedTuple
 
 import numpy as np
@@ -28,17 +29,19 @@ class Compiled(NamedTuple):
     design: Design
     module: object  # the translation of tick
     tick: object
+    faults: list
 
 
 def compile_ticks(designs, folder):
     """Through one run of Yosys and one of the C compiler."""
-    modules = [translate(design).modules["tick"] for design in designs]
+    translations = [*map(translate, designs)]
+    modules = [translation.modules["tick"] for translation in translations]
     source = folder / "all.sv"
     source.write_text("".join(module.verilog for module in modules))
     tops = [f"{design.name}_tick" for design in designs]
     netlists = elaborate([*library_files(), source], tops, keep=INTRINSICS)
     ticks = compile_netlists([netlists[top] for top in tops], folder, ["-O0"])
-    return [*map(Compiled, designs, modules, ticks)]
+    return [*map(Compiled, designs, modules, ticks, (it.faults for it in translations))]
 
 
 def _random_values(field, count, rng):
@@ -52,7 +55,11 @@ def _random_values(field, count, rng):
 
 
 def outcomes(compiled, count=40):
-    """For random states, each field as (name, compiled, CPython's). Where CPython raises, none."""
+    """For random states, each field as (name, compiled, CPython's).
+
+    Where CPython raises or leaves a value that does not fit, there is only "stops", which is true
+    for the compiled tick if it names a fault. For an exception, "line" says where.
+    """
     design, rng = compiled.design, np.random.default_rng(0)
     fields = design.state.fields()
     states = {field.name: _random_values(field, count, rng) for field in fields}
@@ -70,20 +77,32 @@ def outcomes(compiled, count=40):
     for lane in range(count):
         state = as_python(design.state, {name: values[lane] for name, values in states.items()})
         ports = {"state": state, "action": int(actions[lane]), "random": Draws(streams[lane])}
+        fault = found["fault"][lane] if compiled.faults else 0
         try:
-            reward, terminated = call(design.rules.tick, ports)
-        except (ArithmeticError, LookupError):
+            with np.errstate(divide="raise", invalid="raise"):
+                reward, terminated = call(design.rules.tick, ports)
+        except (ArithmeticError, LookupError, NameError, StopIteration, ValueError) as error:
+            yield "stops", fault != 0, True
+            line = traceback.extract_tb(error.__traceback__)
+            line = [frame.lineno for frame in line if frame.filename == design.rules.__file__][-1]
+            yield "line", int(compiled.faults[fault - 1].split(":")[1]), line
             continue
-        yield "reward", found["reward"][lane], reward % 2**design.reward.bits
-        yield "terminated", found["terminated"][lane], bool(terminated)
         expected = as_fields(design.state, state, "")
-        for field in fields:
-            yield field.name, after[field.name][lane], _wrapped(field, expected[field.name])
+        fits = all(_fits(field, expected[field.name]) for field in fields)
+        yield "stops", fault != 0, not fits
+        if fits:
+            yield "reward", found["reward"][lane], reward % 2**design.reward.bits
+            yield "terminated", found["terminated"][lane], bool(terminated)
+            for field in fields:
+                values = expected[field.name]
+                is_real = isinstance(field.scalar, Fixed)
+                yield (
+                    field.name,
+                    after[field.name][lane],
+                    values.astype(float) if is_real else values,
+                )
 
 
-def _wrapped(field, values):
-    """An integer that does not fit its field keeps its low bits."""
-    if isinstance(field.scalar, Fixed):
-        return values.astype(float)
-    low = field.scalar.limits[0]
-    return (values - low) % 2**field.scalar.bits + low
+def _fits(field, values):
+    low, high = field.scalar.limits
+    return np.all((values >= low) & (values <= high))

@@ -218,6 +218,23 @@ class _Writer:
         return text
 
 
+# Without this, most lanes would stop at a value that does not fit, and little be compared.
+_WRAPPING = """
+
+
+def signed(value, bits):
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+
+
+def tick(state, action, random):
+    result = play(state, action, random)
+    state.a, state.b = state.a % 32, signed(state.b, 7)
+    state.small = [value % 5 for value in state.small]
+    state.signed = [signed(value, 4) for value in state.signed]
+    state.out = [signed(value, 63) for value in state.out]
+    for car in state.cars:
+        car.x %= 8
+    return result"""
 _TAIL = "\n\ndef reset():\n    pass\n\n\ndef observe():\n    return 0\n"
 
 
@@ -226,11 +243,11 @@ def integer_program(seed):
     helper = f"def helper(state, row, p, q):\n{writer.block()}\n    return {writer.i()}\n"
     writer.in_helper = False
     return (
-        f"{_HEAD}\n\n{helper}\n\ndef tick(state, action, random):\n"
+        f"{_HEAD}\n\n{helper}\n\ndef play(state, action, random):\n"
         f"    p, q, row = state.b, action, [state.c, 1, state.a, -2, state.b, 7]\n"
         f"{writer.statements(4)}\n"
         f"    state.out = [p, q, {writer.i()}, sum(v << i for i, v in enumerate(row))]\n"
-        f"    return 0, False{_TAIL}"
+        f"    return 0, False{_WRAPPING}{_TAIL}"
     )
 
 

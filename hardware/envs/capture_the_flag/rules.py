@@ -220,10 +220,10 @@ def shown(side: int, thing: Any) -> list[int]:
 
 def strode(here: Place, goal: Place, length: int) -> Place:
     """A stride along the axis on which the goal is further off, but never past it."""
-    (x, y), across, down = here, goal[0] - here[0], goal[1] - here[1]
-    if abs(across) < abs(down):
-        return x, y + min(max(down, -length), length)
-    return x + min(max(across, -length), length), y
+    (x, y), (goal_x, goal_y) = here, goal
+    if abs(goal_x - x) < abs(goal_y - y):
+        return x, min(max(goal_y, y - length), y + length)
+    return min(max(goal_x, x - length), x + length), y
 
 
 def distance(a: Place, b: Place) -> int:

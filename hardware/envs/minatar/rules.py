@@ -23,7 +23,8 @@ def empty_grid(channels: int) -> Grid:
 def take(state: Any, options: Any, action: int, random: Any, minimal: Sequence[int]) -> int:
     """The action that is carried out. The last one may stick, even from the episode before."""
     if not random.chance(options.sticky_action_prob):
-        state.last_action = minimal[action] if options.use_minimal_action_set else action
+        padded = [*minimal, *[WAIT] * len(ALL_ACTIONS)]  # the action space keeps to the first
+        state.last_action = padded[action] if options.use_minimal_action_set else action
     return int(state.last_action)
 
 

@@ -23,7 +23,7 @@ ACTIONS = (WAIT, LEFT, RIGHT, FIRE)
 CHANNELS = 6
 CANNON, ALIEN, GOING_LEFT, GOING_RIGHT, SHOT, BOMB = range(CHANNELS)
 
-RANKS, FULL_RANK = 4, 0b0011111100
+RANKS, FULL_RANK, ROW = 4, 0b0011111100, 0b1111111111
 TOP_LEVEL = 6
 
 # Ticks between the aliens' marches at level 0, between their bombs, and between the cannon's shots.
@@ -69,8 +69,9 @@ def tick(state: Any, options: Any, action: int, random: Any) -> tuple[int, bool]
 
     killed = False  # the shots are too far apart for both to hit
     for shot in state.shots:
-        if shot.present and has_alien(state, shot.y, shot.x):
-            state.ranks[rank_in(state, shot.y)] &= ~(1 << shot.x)
+        number = rank_in(state, shot.y)
+        if shot.present and number < RANKS and state.ranks[number] >> shot.x & 1:
+            state.ranks[number] &= ~(1 << shot.x)
             shot.present, killed = False, True
 
     if not columns(state):
@@ -105,7 +106,7 @@ def march(state: Any) -> bool:
         state.rightward = not state.rightward
         state.top = wrapped(state.top + 1)
         return rank_at(state, 0) != 0
-    state.ranks = [rank << 1 if state.rightward else rank >> 1 for rank in state.ranks]
+    state.ranks = [rank << 1 & ROW if state.rightward else rank >> 1 for rank in state.ranks]
     return False
 
 

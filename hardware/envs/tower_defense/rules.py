@@ -64,7 +64,7 @@ def road_through(south: Any) -> list[int]:
 
 
 def tick(state: Any, options: Any, action: int) -> tuple[float, bool]:
-    if buildable(state) >> action & 1:
+    if can_build(state) and state.sites >> action & 1:
         build(state, action)
     struck = march(state, options)
     for tower in state.towers:
@@ -78,9 +78,13 @@ def tick(state: Any, options: Any, action: int) -> tuple[float, bool]:
     return reward, False
 
 
+def can_build(state: Any) -> bool:
+    return bool(state.money >= COST and state.built < TOWERS)
+
+
 def buildable(state: Any) -> int:
     """A bit for each cell on which a tower can be built now."""
-    return int(state.sites) if state.money >= COST and state.built < TOWERS else 0
+    return int(state.sites) if can_build(state) else 0
 
 
 def build(state: Any, cell: int) -> None:

@@ -17,7 +17,6 @@ from fpga_gym_core import (
     Legend,
     Preset,
     Struct,
-    UInt,
     Variant,
 )
 from fpga_gym_hardware.envs.twenty_forty_eight import rules
@@ -40,7 +39,7 @@ class TwentyFortyEight(EnvCore):
     design = Design(
         name="twenty_forty_eight",
         rules=rules,
-        state=Struct(over=Bool(), board=UInt(5)[SIZE, SIZE]),
+        state=Struct(over=Bool(), board=Discrete(EXPONENTS)[SIZE, SIZE]),
         action=Discrete(len(MOVES)),
         obs=Bits(EXPONENTS)[SIZE, SIZE],
         info=Struct(action_mask=Bool()[len(MOVES)]),

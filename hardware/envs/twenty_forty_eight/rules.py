@@ -4,6 +4,7 @@ from typing import Any
 
 SIZE = 4
 EXPONENTS = 31  # the planes of an observation
+MOST_SCORE = 2**22 - 1  # no board that can be reached or restored comes near either limit
 LEFT, UP, RIGHT, DOWN = range(4)
 
 Board = list[list[int]]
@@ -24,7 +25,7 @@ def tick(state: Any, action: int, random: Any) -> tuple[int, bool]:
     board = transposed(mirrored([row for row, _ in rows], backward), upright)
     state.board = with_new_tile(board, random)
     state.over = not any(legal(state.board))
-    return sum(score for _, score in rows), state.over
+    return min(sum(score for _, score in rows), MOST_SCORE), state.over
 
 
 def observe(state: Any) -> tuple[Any, dict[str, list[bool]]]:
@@ -56,7 +57,7 @@ def slid(row: list[int]) -> tuple[list[int], int]:
     for i in range(SIZE - 1):
         if row[i] != 0 and row[i] == row[i + 1]:
             score += 2 << row[i]
-            row = [*row[:i], row[i] + 1, *row[i + 2 :], 0]
+            row = [*row[:i], min(row[i] + 1, EXPONENTS - 1), *row[i + 2 :], 0]
     return row, score
 
 

@@ -26,6 +26,8 @@ module lane
 
   lane_t ticked, restarted;
   logic steps, ended_now, restarts;
+  logic [PLAYERS-1:0][31:0] earned;
+  logic [31:0] alarm;
 
   assign steps = op == OP_STEP || op == OP_STEP_THEN_RESET;
   assign ended_now = tally_next.terminated || tally_next.truncated;
@@ -34,10 +36,13 @@ module lane
       || steps && ticked.ended && (op == OP_STEP_THEN_RESET || !ended_now));
 
   lane_tick tick (.enable(steps), .lane(lane_now), .lane_next(ticked), .*);
-  lane_report report (.tally(tally_next), .reward, .terminated, .truncated);
+  lane_report report (.tally(tally_next), .reward(earned), .terminated, .truncated);
   lane_observe observe_final (.settings, .lane(ticked), .obs(final_obs), .info(final_info));
   lane_reset reset (.enable(restarts), .settings, .lane(ticked), .lane_next(restarted));
   lane_observe observe (.settings, .lane(restarted), .obs, .info);
+  lane_fault faulty (.settings, .lane(restarted), .alarm);
   lane_seed reseed (.enable(op == OP_SEED), .seed, .lane(restarted), .lane_next);
+
+  assign reward = alarm != 0 ? {PLAYERS{alarm}} : earned;
 
 endmodule

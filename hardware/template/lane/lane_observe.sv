@@ -14,6 +14,9 @@ module lane_observe
   /* verilator lint_off UNUSEDSIGNAL */
   wire [ STATE_BITS-1:0] state = lane.state;
   wire [OPTION_BITS-1:0] options = settings.options;
+`ifdef ENV_FAULTS
+  fault_t fault;
+`endif
   /* verilator lint_on UNUSEDSIGNAL */
 
   `ENV_OBSERVE env (.*);

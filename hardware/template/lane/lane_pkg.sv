@@ -16,7 +16,15 @@ package lane_pkg;
   localparam int REWARD_BITS = `ENV_REWARD_BITS;
   localparam int REWARD_FRAC = `ENV_REWARD_FRAC;
   localparam int REWARD_SUM_BITS = `ENV_REWARD_SUM_BITS;  // holds the longest frame skip's sum
+`ifdef ENV_FAULTS
+  localparam int FAULTS = `ENV_FAULTS;  // the ways in which rules in Python may go wrong in play
+`else
+  localparam int FAULTS = 0;
+`endif
+  localparam logic [30:0] MOST_TICKS = '1 - 31'(FAULTS);  // where `elapsed` saturates
   /* verilator lint_on UNUSEDPARAM */
+
+  typedef logic [15:0] fault_t;  // the number of one, or 0
 
   // These three are stated in Python, as `Op`, `Design.lane` and `Design.settings`.
   typedef enum logic [2:0] {`OPS} op_t;

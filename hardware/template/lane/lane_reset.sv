@@ -19,13 +19,19 @@ module lane_reset
   wire [STATE_BITS-1:0] next;
   /* verilator lint_on UNUSEDSIGNAL */
 
-  rng_t  rng;
-  lane_t fresh;
+  rng_t rng;
+  lane_t fresh, watched;
+  fault_t fault, unused_first;
 
   random_bits #(.BITS(RESET_RANDOM_BITS)) draw (.rng(lane.rng), .random, .next(rng));
   `ENV_RESET env (.*);
 
+`ifndef ENV_FAULTS
+  assign fault = '0;
+`endif
+
   assign fresh = '{state: next, ended: 1'b0, elapsed: '0, rng: rng};
-  assign lane_next = enable ? fresh : lane;
+  lane_watch watch (.settings, .earlier(fault), .lane(fresh), .lane_next(watched), .first(unused_first));
+  assign lane_next = enable ? watched : lane;
 
 endmodule

@@ -26,22 +26,32 @@ module lane_tick
   /* verilator lint_on UNUSEDSIGNAL */
 
   rng_t rng;
-  logic [30:0] elapsed;
-  logic truncated;
+  lane_t ticked, watched;
+  fault_t fault, first;
+  logic [30:0] elapsed, limit;
+  logic truncated, has_stopped;
 
   random_bits #(.BITS(TICK_RANDOM_BITS)) draw (.rng(lane.rng), .random, .next(rng));
   `ENV_TICK env (.*);
 
-  assign elapsed   = lane.elapsed + 31'(lane.elapsed != '1);
-  assign truncated = settings.time_limit[30:0] != 0 && elapsed >= settings.time_limit[30:0];
+`ifndef ENV_FAULTS
+  assign fault = '0;
+`endif
+
+  assign has_stopped = FAULTS != 0 && lane.elapsed > MOST_TICKS;
+  assign elapsed = lane.elapsed + 31'(lane.elapsed != MOST_TICKS);
+  assign limit = settings.time_limit[30:0];
+  assign truncated = limit != 0 && (elapsed >= limit || FAULTS != 0 && elapsed == MOST_TICKS);
+  assign ticked = '{state: next, ended: terminated || truncated, elapsed: elapsed, rng: rng};
+  lane_watch watch (.settings, .earlier(fault), .lane(ticked), .lane_next(watched), .first);
 
   always_comb begin
     lane_next  = lane;
     tally_next = tally;
-    if (enable && !lane.ended) begin
-      lane_next = '{state: next, ended: terminated || truncated, elapsed: elapsed, rng: rng};
-      tally_next.terminated = terminated;
-      tally_next.truncated = truncated;
+    if (enable && !lane.ended && !has_stopped) begin
+      lane_next = watched;
+      tally_next.terminated = terminated && first == 0;
+      tally_next.truncated = truncated && first == 0;
       for (int player = 0; player < PLAYERS; player++) begin
         tally_next.reward[player] += REWARD_SUM_BITS'($signed(reward[player]));
       end

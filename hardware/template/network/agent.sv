@@ -27,6 +27,7 @@ module agent
   endfunction
 
   wire ticked = ticket.op == OP_STEP;
+  wire has_stopped = FAULTS != 0 && ticked && reply.reward[0][30:23] == '1;
   wire stepped = ticked && (reply.ended || ticket.ticks + 1'b1 == ticks_t'(settings.frame_skip));
   wire goes_on = ticked && !stepped;
   wire [31:0] luck = stepped ? ticket.luck + LUCK_PER_STEP : ticket.luck;
@@ -46,10 +47,14 @@ module agent
         ticket_next.score.returns[player*RETURN_BITS+:RETURN_BITS] += exact(reply.reward[player]);
       end
     end
+    if (has_stopped) begin  // no episode has a length of 0, so that marks the number of a fault
+      ticket_next.score = '0;
+      ticket_next.score.returns[$bits(fault_t)-1:0] = fault_t'(reply.reward[0]);
+    end
   end
 
   assign lane_next  = reply.lane;
   assign tally_next = goes_on ? reply.tally : '0;
-  assign finished   = reply.ended;
+  assign finished   = reply.ended || has_stopped;
 
 endmodule

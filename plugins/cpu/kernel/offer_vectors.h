@@ -37,9 +37,13 @@ static void step_group(const int32_t *settings, const vec *own, vec *words, cons
     take_turns(terms_of(settings, own), (lanes *)words, turns, count);
     *ended = 0;
     for (int i = 0; i < count; i++) {
-        vec terminated, truncated;
+        vec terminated, truncated, alarm = {0};
         lane_report(turns[i].tally, rewards + i * PLAYERS, &terminated, &truncated);
-        *ended |= (uint64_t)vec_sign_bits(terminated | truncated) << i * LANES;
+        if (FAULTS)
+            lane_fault(settings, own + i * OWN_WORDS, words + i * LANE_WORDS, &alarm);
+        UNROLLED for (int player = i * PLAYERS; player < (i + 1) * PLAYERS; player++)
+            rewards[player] = vec_select(alarm != 0, alarm, rewards[player]);
+        *ended |= (uint64_t)vec_sign_bits(terminated | truncated | (alarm != 0)) << i * LANES;
     }
 }
 
@@ -47,3 +51,4 @@ __attribute__((visibility("default")))
 const struct vectors fpga_gym_vectors = {start_vector, look_group, step_group};
 
 __attribute__((visibility("default"))) const size_t fpga_gym_stack_bytes = STACK_BYTES;
+__attribute__((visibility("default"))) const int fpga_gym_faults = FAULTS;

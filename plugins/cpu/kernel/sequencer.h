@@ -28,6 +28,26 @@ static void report_nothing(struct block block)
     memset(command->truncated + block.first, 0, block.count);
 }
 
+/* A lane that has stopped, in this command or before it, has an alarm for each of its rewards. */
+static void report_faults(struct block block)
+{
+    const struct command *command = block.command;
+    for (int at = 0; at < block.count; at += LANES) {
+        vec alarms;
+        lane_fault(SETTINGS_OF(block.terms, at / LANES), block.vectors[at / LANES], &alarms);
+        if (__builtin_expect(!vec_sign_bits(alarms != 0), 1))
+            continue;
+        for (int i = 0; i < MIN(block.count - at, LANES) * PLAYERS; i++) {
+            const union { int32_t bits; float value; } alarm = {alarms[i / PLAYERS]};
+            const size_t place = (block.first + at) * PLAYERS + i;
+            if (alarm.bits && command->reward_is_double)
+                ((double *)command->reward)[place] = alarm.value;
+            else if (alarm.bits)
+                ((float *)command->reward)[place] = alarm.value;
+        }
+    }
+}
+
 static void run_block(struct block block, size_t *final_row)
 {
     const struct command *command = block.command;
@@ -48,6 +68,8 @@ static void run_block(struct block block, size_t *final_row)
             ended[i] = ends.terminated[i] | ends.truncated[i];
         restart(block, ended, final_row);
     }
+    if (FAULTS)
+        report_faults(block);
     observe(block.terms, block.vectors, block.count, command->columns, block.first,
             command->streams);
 }

@@ -13,7 +13,8 @@ struct vectors {
     /* These take `count` vectors, at most a GROUP. Each one's words, actions and rewards lie
      * together. */
     void (*look)(const int32_t *settings, const vec *own, const vec *lanes, vec *seen, int count);
-    /* Sets a bit of `ended` for each lane whose episode this step ended. Such a lane then holds. */
+    /* Sets a bit of `ended` for each lane whose episode this step ended, or whose rules have gone
+     * wrong, which makes its rewards NaN. Such a lane then holds. */
     void (*step)(const int32_t *settings, const vec *own, vec *lanes, const vec *actions,
                  vec *rewards, uint64_t *ended, int count);
 };

@@ -8,7 +8,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from fpga_gym.conformance import ConformanceError
-from fpga_gym_core import Batch, Snapshot
+from fpga_gym_core import Batch, DesignError, Snapshot
 from fpga_gym_kit.sampling import RandomPlay, masks_of
 
 Fields = dict[str, Any]
@@ -34,7 +34,13 @@ def play(batch: Batch, calls: int) -> Iterator[Step]:
     before = batch.snapshot()
     for number in range(calls):
         actions = sample(masks_of(batch) if number else None)
-        results = batch.step_or_reset(actions) if number else batch.reset()
+        try:
+            results = batch.step_or_reset(actions) if number else batch.reset()
+        except DesignError as error:
+            after = batch.snapshot()
+            lane = int(after.lanes["elapsed"].argmax())  # which a lane that has stopped has most of
+            where = situation(Step(number, before, actions, after, {}), lane)
+            raise DesignError(f"{error}\nSuch a fault came at {where}") from None
         after = batch.snapshot()
         outcome = {f"next.{name}": values for name, values in after.state.items()}
         outcome |= {name: getattr(results, name) for name in ("reward", "terminated", "truncated")}

@@ -15,7 +15,7 @@ from fpga_gym_hardware.translated import translation
 from fpga_gym_tools.by_path import describe
 from fpga_gym_tools.checking.coverage import Coverage
 from fpga_gym_tools.checking.cpython import Draws, as_fields, as_python, call
-from fpga_gym_tools.checking.play import Fields, Step, mismatch, play, shown, situation
+from fpga_gym_tools.checking.play import Fields, Step, mismatch, play, situation
 from fpga_gym_tools.checking.reference import differences
 
 _LOOSEST = 0.01  # the compiler's bound is for the worst values, and near a pole it has none
@@ -28,8 +28,6 @@ class Comparison:
         design, modules = self._design, translation(self._design).modules.values()
         bound = min(max(module.error for module in modules), _LOOSEST)
         self.tolerance: float = getattr(design.rules, "TOLERANCE", bound)
-        self.notes = {name: note for module in modules for name, note in module.notes.items()}
-        self.overflows: dict[str, str] = {}
         self.largest_error = 0.0
         self._reals = [field for field in design.state.fields() if isinstance(field.scalar, Fixed)]
         self._changes, self._lost = Counter[str](), Counter[str]()
@@ -45,7 +43,7 @@ class Comparison:
         self._fields = {f.name: f for name, it in self._layouts.items() for f in it.fields(name)}
 
     def run(self, calls: int) -> None:
-        """Raises at the first difference. What does not fit its field goes in `overflows`."""
+        """Raises at the first difference."""
         for step in play(self._batch, calls):
             with self.coverage.watching():
                 for lane in range(self._batch.num_envs):
@@ -54,10 +52,7 @@ class Comparison:
     def _compare(self, step: Step, lane: int) -> None:
         found = _lane(step.outcome, lane)
         states = _lane(step.before.state, lane), _lane(step.after.state, lane)
-        expected = self._expected(step, lane, *states)
-        if self._overflowed(step, lane, expected):
-            return
-        expected = self._as_shown(expected)
+        expected = self._as_shown(self._expected(step, lane, *states))
         wrong = dict(differences(found, expected, self.tolerance))
         if not wrong:
             self._measure(states[0], found, expected)
@@ -122,19 +117,6 @@ class Comparison:
         values["obs"], values["info"] = seen if design.info.bits else (seen, {})
         return values
 
-    def _overflowed(self, step: Step, lane: int, expected: Fields) -> bool:
-        misfits = {
-            name: beyond[0]
-            for name, values in expected.items()
-            if name in self._fields and (beyond := _beyond(self._fields[name], values)).size
-        }
-        for name, value in misfits.items():
-            note = self.notes.get(name, f"{name} cannot hold all that it is given")
-            self.overflows.setdefault(
-                name, f"{note}. It got {shown(value)} at {situation(step, lane)}"
-            )
-        return bool(misfits)
-
     def _as_shown(self, expected: Fields) -> Fields:
         """Under the names, and through the view, that a step's outcome has."""
         typed = {
@@ -165,11 +147,6 @@ def _lane(fields: Fields, lane: int) -> Fields:
 
 def _typed(field: Field, values: Any) -> Any:
     return values.astype(float if field.dtype.kind == "f" else field.dtype)
-
-
-def _beyond(field: Field, values: Any) -> Any:
-    low, high = (-np.inf, np.inf) if field.scalar.is_float else field.scalar.limits
-    return values[np.asarray((values < low) | (values > high), bool)]
 
 
 def _as_written(field: Field, values: Any) -> Any:

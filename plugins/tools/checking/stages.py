@@ -17,7 +17,7 @@ from fpga_gym_core import Batch, Design, Error, InvalidValueError
 from fpga_gym_core.registry import registry
 from fpga_gym_hardware.translated import translation
 from fpga_gym_tools.by_path import describe, where_raised
-from fpga_gym_tools.checking.play import check_observations, compare_devices
+from fpga_gym_tools.checking.play import check_observations, compare_devices, play
 from fpga_gym_tools.checking.reference import compare_with_reference
 from fpga_gym_tools.checking.rules import Comparison
 from fpga_gym_tools.commands.bench import measure
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fpga_gym_compiler.review import Review
 
 _LANES = 16
+_WATCHED_LANES = 256  # an overflow may be rare, and lanes cost little where nothing is compared
 _SPEED_LANES = 4096
 
 
@@ -124,27 +125,24 @@ class Check:
         missed = self._comparison.coverage.missed()
         return _warnings([f"never reached: {line}" for line in missed], "play reached every line")
 
-    def _stores(self, comparison: Comparison | None) -> Finding:
-        if comparison is None:
-            return Finding("skipped", "the comparison with CPython did not finish")
-        if comparison.overflows:
-            return Finding("failed", "\n".join(comparison.overflows.values()))
-        if coarse := comparison.too_coarse():
+    def _faults(self) -> Finding:
+        with self._batch(_WATCHED_LANES) as batch:
+            steps = sum(batch.num_envs for _ in play(batch, self._calls))
+        if self._comparison and (coarse := self._comparison.too_coarse()):
             return Finding("warning", "\n".join(coarse))
-        if not comparison.notes:
-            return Finding("ok", "every field is proved to hold what it is given")
-        watched = f"none in {self._calls * _LANES:,} random steps. These are not proved to fit:"
-        return Finding("ok", "\n".join([watched, *comparison.notes.values()]))
+        if not (faults := translation(self._design).faults):
+            return Finding("ok", "every value is proved to fit, and every operation to have one")
+        watched = f"none in {steps:,} random steps. These are not proved, so each step checks them:"
+        return Finding("ok", "\n".join([watched, *(fault.splitlines()[0] for fault in faults)]))
 
     def _overflow(self) -> Finding:
         if self._design.rules is not None:
-            return self._stores(self._comparison)
+            return self._faults()
         if self._review is None:
             return Finding("skipped", "for Verilog only")
         from fpga_gym_tools.checking.overflow import find_overflows
 
-        # Lanes are nearly free here, and an overflow may be rare.
-        with self._batch(16 * _LANES) as batch:
+        with self._batch(_WATCHED_LANES) as batch:
             found = find_overflows(batch, self._review, self._calls)
             return _warnings(found, f"none in {self._calls * batch.num_envs:,} random steps")
 
