@@ -34,7 +34,8 @@ struct tree;
 struct guide {
     /* NULL if there is no memory. */
     struct tree *(*open)(const struct guide *, int64_t root);
-    /* False if this root needs no more playouts. */
+    /* False if this root needs no more playouts. It may give the root's record other hidden state,
+     * so each playout copies that record afterwards. */
     bool (*start)(struct tree *, struct luck *);
     struct move (*move)(struct tree *, const struct position *, const float *earned);
     /* The episode has ended, or the playout has made `horizon` steps. */

@@ -19,6 +19,9 @@ from fpga_gym_core.env.signature import Signature
 from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import DesignError
 
+Fields = dict[str, NDArray[Any]]
+"""State fields by name, each with a row for each lane."""
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -119,6 +122,36 @@ class EnvCore(ABC):
     def ended_state_limits(self) -> dict[str, tuple[float, float]]:
         """The same for a lane that has ended: it is still observed. They must allow all zeros."""
         return {}
+
+    def state_conditions(self, state: Fields) -> dict[str, NDArray[np.bool_]]:
+        """How fields must agree for an episode to be resumed: each in words, and by lane if so."""
+        return {}
+
+    def derived_state(self, state: Fields) -> Fields:
+        """Fields that the rules keep only to save work, made anew from others that may be edited.
+
+        For a state that play has reached, they must come out as they are.
+        """
+        return {}
+
+    def hidden_state(self) -> Sequence[str]:
+        """The fields that the player to move cannot see, and could not have deduced from play."""
+        return ()
+
+    def redraw(self, state: Fields, deal: Callable[[], Fields]) -> Fields:
+        """New values of the hidden fields, each as likely as it is to the player to move.
+
+        All luck comes from `deal`, which gives the state of a new episode in each lane. The result
+        must not tell what those fields held. Without an override, `search` refuses the env.
+        """
+        raise NotImplementedError
+
+    def turned_to(self, state: Mapping[str, Any], player: int) -> dict[str, Any]:
+        """With turns: the fields to change in one lane, for the rules to show a waiting player.
+
+        The result is only observed. Without an override, PettingZoo refuses the env.
+        """
+        raise NotImplementedError
 
     def attributes(self) -> dict[str, Any]:
         """What users find on the env besides its options: constants, functions, StateAttributes."""
