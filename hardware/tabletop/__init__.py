@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,10 @@ from fpga_gym_core import (
     View,
     checks,
 )
+from fpga_gym_hardware.tabletop import turns
 
 FIRST = {"agent": 1.0, "opponent": 0.0, "random": 0.5}  # the chance that player 0 moves first
+_SIDED = ("own", "other", "player", "second")  # the fields that depend on who is to move
 SELF_PLAY = {"discount": 1, "gae_lambda": 0.7, "entropy_bonus": 0.04, "past_versions": 2}
 SELF_PLAY |= {"width": 64, "depth": 1, "epochs": 1, "minibatch": 512, "eval_episodes": 2000}
 
@@ -82,6 +84,21 @@ class GameForTwo(EnvCore):
     def option_values(self) -> dict[str, Any]:
         first = self.first if self.players == 1 else "agent"
         return super().option_values() | {"first": FIRST[first]}
+
+    def state_conditions(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        shared = (state["own"] & state["other"]).reshape(len(state["own"]), -1)
+        return {
+            "own and other must not both have a piece on one point": ~shared.any(axis=1),
+            "player must be 0, since players=1": state["player"] < self.players,
+        }
+
+    def derived_state(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        return {"over": np.zeros_like(state["over"])}
+
+    def turned_to(self, state: Mapping[str, Any], player: int) -> dict[str, Any]:
+        turned = SimpleNamespace(**{name: state[name] for name in _SIDED})
+        turns.change_sides(turned)
+        return vars(turned)
 
 
 def colours(state: Mapping[str, Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

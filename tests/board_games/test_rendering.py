@@ -76,6 +76,9 @@ def test_any_state_that_restore_takes_can_be_shown_and_played_to_an_end(env_id, 
     limits = {"board": 18, "moves": 162}
     fields = envs.snapshot().state.items()
     noise = {name: rng.integers(limits.get(name, 2), size=field.shape) for name, field in fields}
+    if "own" in noise:  # one piece on a point, and few enough that all have liberties
+        owner = rng.integers(12, size=noise["own"].shape)
+        noise |= {"own": owner == 0, "other": owner == 1, "player": 0}
     _, infos = set_state(envs, **noise)
     assert len(envs.render()) == 16
     ended = np.zeros(16, bool)

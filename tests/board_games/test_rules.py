@@ -10,6 +10,7 @@ from support.board_games import (
     check_2048,
     check_games,
     counts,
+    other_side,
     random_legal,
 )
 from support.states import set_state
@@ -167,11 +168,6 @@ def newcomers(env_id, before, after):
     if env_id == "ConnectFour-v0":
         return placed.argmax(1) % 7
     return np.where(placed.any(1), placed.argmax(1), placed.shape[1])
-
-
-def other_side(obs):
-    planes = np.arange(obs.shape[-1])
-    return np.where(planes < 16, obs[..., np.minimum(planes ^ 1, planes[-1])], ~obs)
 
 
 @for_two

@@ -5,6 +5,7 @@ import pytest
 from support.strategy_games import TOWERS, OneGame, road_in_range
 
 import fpga_gym
+from fpga_gym_hardware.envs.tower_defense.views import walls
 
 WAIT = 0
 
@@ -15,7 +16,9 @@ class Siege(OneGame):
     def __init__(self, **keywords):
         super().__init__(TOWERS, **keywords)
         self.state["road"][...] = np.minimum(np.arange(32), 18)
-        self.state["sites"][0], self.state["sites"][1, :18] = False, True
+        self.state["south"][...] = np.arange(10) == 9
+        self.state["south"][9] = False
+        self.state["sites"][...] = walls(self.state["south"][None])[0]
 
     def __getitem__(self, name):
         return self.state[name].tolist()

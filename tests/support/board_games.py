@@ -28,6 +28,11 @@ def random_legal(rng, masks):
     return legal_choice(masks, rng.random(len(masks)))
 
 
+def other_side(obs):
+    planes = np.arange(obs.shape[-1])
+    return np.where(planes < 16, obs[..., np.minimum(planes ^ 1, planes[-1])], ~obs)
+
+
 def counts(env_id, what, depth):
     envs = fpga_gym.make_vec(env_id, 4096, players=2)
     paths, found = np.zeros((1, 0), np.int8), []

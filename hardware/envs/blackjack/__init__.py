@@ -1,6 +1,6 @@
 """Blackjack-v1."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,17 @@ class Blackjack(EnvCore):
 
     def ended_state_limits(self) -> dict[str, tuple[float, float]]:
         return {"hidden_card": (0, 10), "shown_card": (0, 10)}
+
+    def derived_state(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        is_21 = state["player.has_ace"] & (state["player.hard"] == 11)
+        return {"is_natural": state["is_natural"] & is_21}
+
+    def hidden_state(self) -> Sequence[str]:
+        return ("hidden_card",)
+
+    def redraw(self, state: Mapping[str, Any], deal: Callable[[], Any]) -> dict[str, Any]:
+        """The deck is endless, so the other cards tell nothing."""
+        return {"hidden_card": deal()["hidden_card"]}
 
     def attributes(self) -> dict[str, Any]:
         dealer = StateAttribute(

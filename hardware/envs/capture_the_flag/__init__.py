@@ -1,6 +1,6 @@
 """CaptureTheFlag-v0: a strategy game for one player against a script, or for two."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,6 +110,18 @@ class CaptureTheFlag(EnvCore):
         shape = self.signature.columns[0].shape
         highs = 255 if self.obs_type == "planes" else views.HIGHS
         return spaces.Box(0, np.full(shape, highs, np.uint8), shape, np.uint8)
+
+    def state_conditions(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        carries = state["athletes.duty"] >= Duty.HOLD
+        agree = carries.sum(axis=2) == (state["flag.holder"][:, None] == np.arange(SIDES))
+        x, y = (state[f"athletes.{axis}"] == state[f"flag.{axis}"][:, None, None] for axis in "xy")
+        return {
+            "flag.holder must be the side of the one athlete who has the flag": agree.all(axis=1),
+            "the flag must be where its carrier is": (x & y | ~carries).all(axis=(1, 2)),
+        }
+
+    def hidden_state(self) -> Sequence[str]:
+        return ("athletes", "flag.assailant")
 
     def legend(self) -> Legend:
         red = "red (script)" if self.players == 1 else "red"

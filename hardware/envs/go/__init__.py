@@ -17,7 +17,7 @@ from fpga_gym_core import (
     Variant,
     checks,
 )
-from fpga_gym_hardware.envs.go import rules
+from fpga_gym_hardware.envs.go import chains, rules
 from fpga_gym_hardware.envs.go.rules import HISTORY, NAME_BITS, PASS, SIZE
 from fpga_gym_hardware.envs.legends import from_planes
 from fpga_gym_hardware.tabletop import GameForTwo, colours, design_for_two, picture, sides, text
@@ -71,6 +71,16 @@ class Go9x9(GameForTwo):
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"moves": (0, rules.MAX_MOVES - 1)}
+
+    def state_conditions(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        smothered = chains.smothered(state["own"][:, 0], state["other"][:, 0])
+        breathe = {"every chain of stones must have a liberty": ~smothered.any(axis=(1, 2))}
+        return super().state_conditions(state) | breathe
+
+    def derived_state(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        stones = state["own"][:, 0], state["other"][:, 0]
+        names, atari = chains.names(*stones, state["names"]), chains.in_atari(*stones)
+        return super().derived_state(state) | {"names": names, "atari": atari}
 
     def legend(self) -> Legend:
         points = [column + row for row in "987654321" for column in "ABCDEFGHJ"]

@@ -1,6 +1,6 @@
 """MiniRTS-v0: a real-time strategy game for one player against a script, or for two."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -141,6 +141,9 @@ class MiniRTS(EnvCore):
         return {**dict.fromkeys(places, (0, rts.EDGE)), **kinds, **troops}
 
     ended_state_limits = state_limits
+
+    def hidden_state(self) -> Sequence[str]:
+        return ("sides", "opening")
 
     def legend(self) -> Legend:
         kinds = dict.fromkeys(("units.kind", "training", "orders.troop"), words(Kind))

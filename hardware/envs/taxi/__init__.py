@@ -1,6 +1,6 @@
 """Taxi-v3 and Taxi-v4: one core, and a class for each, since their keywords differ."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -32,6 +32,7 @@ from fpga_gym_hardware.envs.transitions import HOLD, SLIP_0, SLIP_1, Transitions
 
 CHANCE = Fixed(32, frac=30)
 STATES = 500
+STANDS, ABOARD = np.array([0, 4, 20, 23]), 4
 REFERENCE = "toy_text:TaxiEnv"
 # For each action: ahead, then a slip to the driver's left, then one to their right.
 DRAWS = [(HOLD, SLIP_1, SLIP_0) if a in (1, 2) else (HOLD, SLIP_0, SLIP_1) for a in range(6)]
@@ -109,6 +110,15 @@ class TaxiV3(EnvCore):
         return {"position": (0, 24), "passenger": (0, 4)}
 
     ended_state_limits = state_limits
+
+    def hidden_state(self) -> Sequence[str]:
+        return ("whim",) if self.fickle_passenger else ()
+
+    def redraw(self, state: Mapping[str, Any], deal: Callable[[], Any]) -> dict[str, Any]:
+        """The first move aboard spends a whim, so one is left only where a passenger can board."""
+        position = state["position"]
+        can_board = np.isin(position, STANDS) & (position != STANDS[state["destination"]])
+        return {"whim": np.where(can_board | (state["passenger"] != ABOARD), deal()["whim"], 0)}
 
     @cached_property
     def transitions(self) -> Transitions:

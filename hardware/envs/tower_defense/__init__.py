@@ -23,7 +23,7 @@ from fpga_gym_core import (
     View,
     checks,
 )
-from fpga_gym_hardware.envs.tower_defense import rules, views
+from fpga_gym_hardware.envs.tower_defense import maze, rules, views
 from fpga_gym_hardware.envs.tower_defense.picture import picture
 from fpga_gym_hardware.envs.tower_defense.rules import MOST_WAVES, NODES, ROAD, TOWERS
 from fpga_gym_hardware.rts import CELLS
@@ -87,6 +87,16 @@ class TowerDefense(EnvCore):
         if self.obs_type == "planes":
             return spaces.Box(0, 255, views.PLANES_SHAPE, np.uint8)
         return spaces.Box(0, views.HIGHS, dtype=np.uint8)
+
+    def state_conditions(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        road, sites = state["road"] == maze.road(state), state["sites"] == maze.sites(state)
+        return {
+            "road must lead through the maze that south describes": road.all(axis=1),
+            "sites must be the maze's walls that have no tower": sites.all(axis=(1, 2)),
+        }
+
+    def derived_state(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        return {"towers.reach": maze.reach(state)}
 
     def legend(self) -> Legend:
         cells = [f"x{x} y{y}" for y in range(CELLS) for x in range(CELLS)]

@@ -34,6 +34,14 @@ def road_cells(road: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.
     return np.clip(np.arange(ROAD) - road, 0, _LAST), road.astype(np.intp)
 
 
+def walls(south: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Those of each maze, by y and x."""
+    result = np.zeros((len(south), CELLS, CELLS), bool)
+    result[:, 1::2, 1::2], result[:, ::2, 1::2], result[:, 1::2, ::2] = True, south, ~south
+    result[:, YARD:, YARD:] = False
+    return result
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlanesView(View):
     def show(self, columns: Columns) -> Columns:
@@ -47,11 +55,7 @@ def planes(vectors: NDArray[np.uint8]) -> NDArray[np.uint8]:
     result = np.zeros((len(vectors), *PLANES_SHAPE), np.uint8)
     games, south = np.arange(len(vectors))[:, None], maze.reshape(-1, NODES, NODES)
 
-    walls = result[:, 0]
-    walls[:, 1::2, 1::2] = 255
-    walls[:, ::2, 1::2] = 255 * south
-    walls[:, 1::2, ::2] = 255 * (1 - south)
-    walls[:, YARD:, YARD:] = 0
+    result[:, 0] = walls(south == 1) * np.uint8(255)
     result[games, 1, *road_cells(road)] = 255
     result[games, 2, *road_cells(road)] = 255 * attackers
     x, y, pause = towers.reshape(-1, TOWERS, 3).transpose(2, 0, 1)

@@ -53,6 +53,9 @@ class TwentyFortyEight(EnvCore):
 
     ended_state_limits = state_limits
 
+    def derived_state(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        return {"over": np.zeros_like(state["over"])}
+
     def legend(self) -> Legend:
         tiles = ("·", *(str(2**exponent) for exponent in range(1, GREATEST + 1)))
         return Legend(actions=MOVES, values={"board": tiles})
