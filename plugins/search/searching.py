@@ -15,11 +15,13 @@ from fpga_gym_core import (
     Playouts,
     Records,
     checks,
+    lane_fields,
     named_device,
     records,
     seeds,
 )
 from fpga_gym_search.judging import Judge, Model
+from fpga_gym_search.redrawing import redrawn_roots
 from fpga_gym_search.stepping import search_by_steps
 from fpga_gym_search.trees import Forest
 
@@ -38,6 +40,7 @@ def search(
     exploration: float = 1.4,
     discount: float = 1.0,
     horizon: int = 1000,
+    see_hidden: bool = False,
 ) -> NDArray[np.int64]:
     """Searches a tree from each lane, and returns how often each first move was tried.
 
@@ -54,25 +57,33 @@ def search(
         exploration: The constant of either rule, for returns that span -1 to 1. Others are scaled.
         discount: The weight of a step's reward, against that of the step before.
         horizon: The most steps of one simulation. Later rewards count for nothing.
+        see_hidden: Whether to search the true state, with all that the env hides from its players.
+            Otherwise each simulation draws that anew, and an env that cannot is refused.
     """
     batch = _batch_of(envs)
     if model is None and root_priors is not None:
         raise InvalidValueError("root_priors needs a model: UCT has no priors")
     exploration = checks.number("exploration", exploration, 0, 1e6)
+    actions, redraws = _action_count(batch), _must_redraw(batch, see_hidden)
     forest = Forest(
-        actions=_action_count(batch),
+        actions=actions,
         simulations=checks.integer("simulations", simulations, 1, MAX_SIMULATIONS),
         horizon=checks.integer("horizon", horizon, 1, MAX_HORIZON),
         discount=checks.number("discount", discount, 0, 1),
         has_model=model is not None,
         has_winner=batch.core.has_winner,
+        record_bytes=4 * batch.core.design.lane_words if redraws else 0,
     )
     forest.check_memory(batch.num_envs)
     judge = None if model is None else Judge(model, root_priors, (batch.num_envs, forest.actions))
     roots = batch.read()
     flags = [field for field in batch.core.design.lane.fields() if field.name == "ended"]
     ended = records.unpack(flags, roots)["ended"]
-    visits = forest.plant(seeds.initial(seed, batch.num_envs), ended, exploration)
+    lane_seeds = seeds.initial(seed, batch.num_envs)
+    if redraws:
+        redrawn = redrawn_roots(batch.configuration, roots, lane_seeds, forest.simulations)
+        roots = forest.vary_roots(redrawn)
+    visits = forest.plant(lane_seeds, ended, exploration)
     if judge or not _search_on_device(batch, roots, forest):
         search_by_steps(batch, roots, forest, judge)
     return visits
@@ -109,6 +120,16 @@ def _action_count(batch: Batch) -> int:
             f"{batch.env_id} has {space.n} actions, but its action_mask has shape {shape}"
         )
     return int(space.n)
+
+
+def _must_redraw(batch: Batch, see_hidden: Any) -> bool:
+    if not isinstance(see_hidden, bool | np.bool_):
+        raise InvalidTypeError(f"see_hidden must be True or False, not {reprlib.repr(see_hidden)}")
+    if see_hidden:
+        return False
+    lanes = np.arange(batch.num_envs)
+    lane_fields.require_redraw(batch.configuration, lanes, "a search")
+    return any(lane_fields.hiding(batch.configuration, lanes))
 
 
 def _search_on_device(batch: Batch, roots: Records, forest: Forest) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import InvalidValueError, Mask, checks
+from fpga_gym_core import InvalidValueError, Mask, Records, checks
 
 _MOST_TREE_BYTES = 32e9  # a node's place counts cells of 8 bytes, in 32 bits
 _FUNCTIONS = {
@@ -46,16 +46,25 @@ class Forest(ctypes.Structure):
         *((name, c_int32) for name in ("actions", "simulations", "horizon")),
         ("discount", c_float),
         *((name, c_int32) for name in ("has_model", "has_winner")),
+        *((name, c_void_p) for name in ("roots", "redrawn")),
+        ("record_bytes", c_size_t),
     )
 
     def check_memory(self, lanes: int) -> None:
         each = native().tree_bytes(ctypes.byref(self)) + 8 * self.actions
+        each += self.simulations * self.record_bytes
         checks.memory(f"{self.simulations:,} simulations in {lanes:,} lanes", lanes * each)
         if each > _MOST_TREE_BYTES:
             raise InvalidValueError(
                 f"{self.simulations:,} simulations could take {each / 1e9:,.1f} GB for one tree, "
                 f"and the limit is {_MOST_TREE_BYTES / 1e9:g} GB"
             )
+
+    def vary_roots(self, redrawn: Records) -> Records:
+        """Returns roots that each simulation will replace with its own of those records."""
+        self.kept_roots = roots, _ = redrawn[:, 0].copy(), redrawn
+        self.roots, self.redrawn = map(address, self.kept_roots)
+        return roots
 
     def plant(
         self, seeds: NDArray[np.uint64], ended: Mask, exploration: float

@@ -1,6 +1,7 @@
 """What `fpga-gym play` chooses its moves with: a search, a policy or a learner's agent."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,18 @@ Opponent = Callable[[Any, Any], int]
 _ACTIVATIONS: dict[str, Any] = {"relu": lambda sums: sums.clip(0), "tanh": np.tanh}
 
 
-def searcher(envs: Envs, simulations: int, seed: int, model: Any = None) -> Opponent:
+def searcher(envs: Envs, seed: int, **settings: Any) -> Opponent:
+    """`settings` are keywords of `fpga_gym.search`."""
     random = np.random.default_rng(seed)
 
     def choose(obs: Any, mask: Any) -> int:
-        visits = fpga_gym.search(envs, simulations, model=model, seed=int(random.integers(2**63)))
+        visits = fpga_gym.search(envs, seed=int(random.integers(2**63)), **settings)
         return int(envs.single_action_space.start + visits.argmax())
 
     return choose
 
 
-def from_file(path: Path, env: str, envs: Envs, simulations: int, seed: int) -> Opponent:
+def from_file(path: Path, env: str, envs: Envs, seed: int, **settings: Any) -> Opponent:
     """A policy with an output after the actions' has a value there, and guides a search."""
     if Archive.kind_at(path) == "checkpoint":
         learner = fpga_gym_learners.Learner.load(path, env)
@@ -44,7 +46,7 @@ def from_file(path: Path, env: str, envs: Envs, simulations: int, seed: int) -> 
         )
     if policy.outputs == actions:
         return lambda obs, mask: int(policy.act(obs, mask)[0])
-    return searcher(envs, simulations, seed, lambda obs: _priors_and_values(policy, envs, obs))
+    return searcher(envs, seed, model=partial(_priors_and_values, policy, envs), **settings)
 
 
 def _priors_and_values(policy: fpga_gym.Policy, envs: Envs, obs: Any) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from support.tic_tac_toe import FOLDER
+from support.tic_tac_toe import FOLDER, TicTacToe
 
 import fpga_gym
 from fpga_gym.cli import main
@@ -35,6 +35,16 @@ def saved(path, biases):
     """A policy for tic-tac-toe that looks at nothing."""
     fpga_gym.Policy([(np.zeros((len(biases), 18)), biases)]).save(path)
     return path
+
+
+def test_the_search_sees_hidden_state_only_on_request(play, add_plugin):
+    class Blind(TicTacToe):
+        def hidden_state(self):
+            return ("marks",)
+
+    add_plugin(envs=[Blind])
+    assert "hides from its players (marks)" in play(b"0\n", "TicTacToe-v0", status=1)
+    assert len(replies(play(b"0\n", "TicTacToe-v0", "--see-hidden"))) == 1
 
 
 def test_the_search_blocks_and_wins(play):

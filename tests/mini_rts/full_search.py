@@ -1,4 +1,4 @@
-"""Plays `search` against MiniRTS's scripts, with no training. It fails below 80% of wins."""
+"""Plays `search` against MiniRTS's scripts, through the fog. It fails below 80% of wins."""
 
 import argparse
 import sys
@@ -10,7 +10,7 @@ import fpga_gym
 
 LEAST_SHARE = 0.8
 # Playouts win rarely, so the search must follow small leads. The discount makes it finish games.
-SEARCH = {"exploration": 0.3, "discount": 0.99}
+SEARCH = {"exploration": 0.3, "discount": 0.99, "see_hidden": True}
 EFFORT = {
     "simple": {"simulations": 50, "horizon": 80},
     "hit_and_run": {"simulations": 800, "horizon": 50},

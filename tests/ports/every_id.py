@@ -45,7 +45,7 @@ def search(env_id):
     with fpga_gym.make_vec(env_id, 21, runs_on="cpu", seed=0) as envs:
         envs.reset()
         if isinstance(envs.single_action_space, spaces.Discrete):
-            yield fpga_gym.search(envs, 30, seed=0, discount=0.97, horizon=15)
+            yield fpga_gym.search(envs, 30, seed=0, discount=0.97, horizon=15, see_hidden=True)
 
 
 def digest(arrays):

@@ -194,7 +194,8 @@ def test_a_lanes_result_depends_only_on_its_position_and_its_seed():
 )
 def test_the_devices_playouts_equal_the_hosts(env_id, keywords, monkeypatch):
     envs, *_ = after_moves(3, lanes=21, env_id=env_id, **keywords)
-    search = functools.partial(fpga_gym.search, envs, 30, seed=2, discount=0.97, horizon=15)
+    settings = {"discount": 0.97, "horizon": 15, "see_hidden": env_id == "MiniRTS-v0"}
+    search = functools.partial(fpga_gym.search, envs, 30, seed=2, **settings)
     visits = search()
     assert visits.any()
     monkeypatch.setattr(CpuDevice, "play_out", lambda self, playouts: False)
@@ -211,7 +212,7 @@ def test_every_instruction_set_gives_the_same(isa, monkeypatch):
 
 def test_a_view_that_rearranges_changes_nothing():
     both = (after_moves(9, 3, "MiniRTS-v0", obs_type=kind)[0] for kind in ("units", "planes"))
-    assert np.array_equal(*(fpga_gym.search(envs, 12, seed=0) for envs in both))
+    assert np.array_equal(*(fpga_gym.search(envs, 12, seed=0, see_hidden=True) for envs in both))
 
 
 def test_it_plays_a_game_in_c():
@@ -227,7 +228,7 @@ def test_it_plays_a_game_in_c():
 def test_a_model_is_given_what_the_view_shows():
     envs, obs, _ = after_moves(1, lanes=2, env_id="MiniRTS-v0", obs_type="planes")
     given = []
-    fpga_gym.search(envs, 3, model=lambda obs: given.append(obs) or uniform(obs))
+    fpga_gym.search(envs, 3, model=lambda obs: given.append(obs) or uniform(obs), see_hidden=True)
     assert len(given) == 4
     assert np.array_equal(given[0], obs)
 
@@ -237,8 +238,8 @@ def test_ctrl_c_stops_it(model):
     envs, *_ = after_moves(0, lanes=2, env_id="MiniRTS-v0")
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        fpga_gym.search(envs, 1_000_000, model=model)
-    assert fpga_gym.search(envs, 2, horizon=2).sum() == 4
+        fpga_gym.search(envs, 1_000_000, model=model, see_hidden=True)
+    assert fpga_gym.search(envs, 2, horizon=2, see_hidden=True).sum() == 4
 
 
 @pytest.mark.parametrize("model", [None, uniform, lambda obs: 1 / 0])
@@ -269,6 +270,7 @@ def test_too_large_a_request_is_refused_before_any_work():
         ({"horizon": 2.5}, "horizon must be an integer"),
         ({"discount": 1.1}, "discount must be a number from 0 to 1"),
         ({"exploration": math.nan}, "exploration must be a number"),
+        ({"see_hidden": "no"}, "see_hidden must be True or False"),
         ({"seed": [1]}, "one seed for each of 3 lanes"),
         ({"root_priors": np.ones((3, 9))}, "root_priors needs a model"),
         ({"model": uniform, "root_priors": np.ones(9)}, "root_priors must have shape"),

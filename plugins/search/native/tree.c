@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PREFETCHED_LINES 4 /* the processor foresees the rest of a longer node */
 
@@ -196,6 +197,10 @@ static bool start(struct tree *tree, struct luck *luck)
     const int32_t done = tree->used ? node_at(tree, 0)->visits : 0;
     if (forest->ended[tree->root] || done == forest->simulations)
         return false;
+    if (forest->redrawn) {
+        const size_t bytes = forest->record_bytes, own = tree->root * forest->simulations + done;
+        memcpy(forest->roots + tree->root * bytes, forest->redrawn + own * bytes, bytes);
+    }
     const uint64_t low = draw(tree), high = draw(tree); /* which differ, so not both are 0 */
     *luck = (struct luck){{low, low >> 32, high, high >> 32}, draw(tree)};
     tree->depth = 0;

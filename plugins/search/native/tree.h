@@ -17,6 +17,10 @@ struct forest {
     int32_t actions, simulations, horizon;
     float discount;
     int32_t has_model, has_winner;
+    /* Unless `redrawn` is NULL, each simulation first puts its own record in its root's place. */
+    char *roots;
+    const char *redrawn; /* [root][simulation] */
+    size_t record_bytes;
 };
 
 /* With a model, a `move` at a position that is new gives this. `tree_expand` must follow. */

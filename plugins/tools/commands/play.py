@@ -34,6 +34,7 @@ class Play(Command):
         add("--checkpoint", type=Path, metavar="FILE", help="a Policy, or what `train` wrote")
         add("--simulations", type=int, default=1000, metavar="N", help="default: %(default)s")
         add("--second", action="store_true", help="let the computer move first")
+        add("--see-hidden", action="store_true", help="let the search see what the env hides")
         add("--seed", type=int, metavar="N", help="default: a random one")
         add("--runs-on", metavar="DEVICE", help="cpu, sim or xdma (default: auto)")
         add_set_argument(parser)
@@ -44,12 +45,13 @@ class Play(Command):
         configuration = _configuration(arguments.env, dict(arguments.set))
         if arguments.second and not configuration.core.signature.turns:
             raise InvalidValueError("--second is for a game with two players")
+        search = {"simulations": simulations, "see_hidden": arguments.see_hidden}
         keywords: dict[str, Any] = {"runs_on": arguments.runs_on, **configuration.options}
         with fpga_gym.make_vec(arguments.env, render_mode="ansi", seed=seed, **keywords) as envs:
             if path := arguments.checkpoint:
-                opponent = opponents.from_file(path, arguments.env, envs, simulations, seed)
+                opponent = opponents.from_file(path, arguments.env, envs, seed, **search)
             else:
-                opponent = opponents.searcher(envs, simulations, seed)
+                opponent = opponents.searcher(envs, seed, **search)
             returns = _game(envs, Legend.of(configuration.core), opponent, int(arguments.second))
         print("You left the game." if returns is None else _verdict(returns, int(arguments.second)))
         return 0
