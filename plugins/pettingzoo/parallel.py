@@ -24,6 +24,8 @@ class ParallelEnv(Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not self.agents and self._batch.running and isinstance(actions, Mapping) and not actions:
+            return {}, {}, {}, {}, {}  # as PettingZoo's own games do, which wrappers rely on
         self._require_agents()
         results = self._batch.step(self._joint(actions))
         rewards = dict(zip(self.agents, results.reward[0].tolist(), strict=True))

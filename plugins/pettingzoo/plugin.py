@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from fpga_gym_core import Batch, Configuration, InvalidValueError, Library, hookimpl
+from fpga_gym_core import Batch, Configuration, EnvCore, InvalidValueError, Library, hookimpl
 from fpga_gym_core.registry import EnvName, registry
 from fpga_gym_kit import players
 from fpga_gym_kit.extras import require
@@ -50,6 +50,12 @@ def _require(turns: bool | None, configuration: Configuration) -> None:
         how, maker = ("act at once", "parallel_env") if turns else ("take turns", "env")
         raise InvalidValueError(
             f"the players of {configuration.variant.id} {how}: use fpga_gym_pettingzoo.{maker}"
+        )
+    env = type(configuration.core)
+    if configuration.core.signature.turns and env.turned_to is EnvCore.turned_to:
+        raise InvalidValueError(
+            f"PettingZoo's agents observe while they wait, and {configuration.variant.id} shows "
+            f"only the player to move. Give {env.__name__} a turned_to method: see docs/turns.md."
         )
 
 

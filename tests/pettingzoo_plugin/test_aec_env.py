@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from pettingzoo.classic import tictactoe_v3
 from pettingzoo.test import api_test, seed_test
+from support.board_games import PGX_IDS, other_side
 from support.catalogue import IDS, design_of
 from support.tic_tac_toe import FOLDER, TicTacToe
 
 import fpga_gym
 import fpga_gym_pettingzoo
-from fpga_gym_core import View
+from fpga_gym_core import EnvCore, Struct, UInt, View
 
 GAMES = [FOLDER, *(env_id for env_id in IDS if design_of(env_id).turns)]
 AGENTS = ["player_0", "player_1"]
@@ -55,18 +56,76 @@ def test_games_go_as_in_pettingzoos_own_tic_tac_toe():
             move = rng.choice(np.flatnonzero(seen["action_mask"]))
             ours.step(move)
             theirs.step(move)
+            for agent, twin in zip(AGENTS, theirs.possible_agents, strict=True):
+                boards = ours.observe(agent), theirs.observe(twin)
+                np.testing.assert_array_equal(*(board["observation"] for board in boards))
         ends = [[end for _, end in sorted(farewells(env).items())] for env in (ours, theirs)]
         assert ends[0] == ends[1]
 
 
-def test_an_agent_that_waits_keeps_its_last_view_and_may_not_move():
-    assert not started().observe("player_1")["observation"].any()
+def test_an_agent_that_waits_may_not_move():
     env = started(4, 0, 8)
-    waiting = env.observe("player_0")
-    assert not waiting["action_mask"].any()
-    np.testing.assert_equal(waiting["observation"], started(4, 0).last()[0]["observation"])
+    assert not env.observe("player_0")["action_mask"].any()
     env.last()[0]["action_mask"][:] = 0  # it is the caller's own
     assert env.last()[0]["action_mask"].sum() == 6
+
+
+@pytest.mark.parametrize("env_id", PGX_IDS)
+def test_each_agent_sees_the_present_position_from_its_own_side(env_id):
+    makers, rng = (fpga_gym_pettingzoo.env, fpga_gym.make), np.random.default_rng(0)
+    env, plain = (make(env_id, players=2, max_episode_steps=42) for make in makers)
+
+    def compare(obs, info):
+        seen = [env.observe(AGENTS[info["player"] ^ side])["observation"] for side in (0, 1)]
+        np.testing.assert_array_equal(seen, [obs, other_side(obs)])
+
+    env.reset()
+    (obs, info), ends = plain.reset(), []
+    while not any(ends):
+        compare(obs, info)
+        env.step(move := rng.choice(np.flatnonzero(info["action_mask"])))
+        obs, _, *ends, info = plain.step(move)
+    compare(obs, info)
+    env.restore(env.snapshot())
+    compare(obs, info)
+
+
+def test_the_infos_of_an_agent_that_waits_are_the_present_ones(add_plugin):
+    class Counting(View):
+        def show(self, columns):
+            return *columns, columns[0][..., 0].sum(axis=(1, 2))
+
+    class Counted(TicTacToe):
+        def view(self):
+            parts = {name: getattr(self.design, name) for name in ("action", "obs", "players")}
+            info = Struct(**self.design.info.members, marks=UInt(4))
+            return Counting(**parts, info=info, turns=True)
+
+    add_plugin(envs=[Counted])
+    env = fpga_gym_pettingzoo.env("TicTacToe-v0")
+    env.reset()
+    for move in range(3):
+        env.step(move)
+    assert env.infos == {"player_0": {"marks": 2}, "player_1": {"marks": 1}}
+
+
+@pytest.mark.parametrize(
+    ("turned_to", "message"),
+    [
+        (EnvCore.turned_to, "Give Own a turned_to method"),
+        (lambda *_: {}, "turned_to must make it player_1's turn"),
+        (lambda *_: {"turn": 1}, "has no field state.turn"),
+    ],
+)
+def test_a_game_that_cannot_show_a_waiting_agent_is_refused(add_plugin, turned_to, message):
+    def look():
+        env = fpga_gym_pettingzoo.env("TicTacToe-v0")
+        env.reset()
+        env.observe("player_1")
+
+    add_plugin(envs=[type("Own", (TicTacToe,), {"turned_to": turned_to})])
+    with pytest.raises(fpga_gym.Error, match=message):
+        look()
 
 
 def test_an_illegal_move_loses_and_a_time_limit_truncates():

@@ -123,6 +123,15 @@ def test_bad_actions_change_nothing(env, actions, message):
     assert (env.agents, env.snapshot().state["round"]) == (AGENTS, 0)
 
 
+def test_a_finished_game_answers_no_actions_with_no_results():
+    env = parallel_env(PATH, max_episode_steps=1)
+    with pytest.raises(RuntimeError, match="call reset first"):
+        env.step({})
+    env.reset()
+    env.step(MOVE)
+    assert env.step({}) == ({}, {}, {}, {}, {})
+
+
 def test_steps_need_an_episode():
     env = parallel_env(PATH, max_episode_steps=1)
     for _ in range(2):

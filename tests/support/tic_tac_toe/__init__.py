@@ -38,6 +38,9 @@ class TicTacToe(core.EnvCore):
     def view(self):
         return core.View.first_player(self.design) if self.players == 1 else None
 
+    def turned_to(self, state, player):
+        return {"player": player}
+
     def action_space(self):
         return spaces.Discrete(9)
 
