@@ -16,6 +16,10 @@ from numpy.typing import NDArray
 
 from fpga_gym_core.errors import InvalidTypeError, InvalidValueError
 
+_LONGEST = 2**24  # the most lanes that a batch can have
+_SEQUENCES = (list, tuple, range)
+_MOST_AXES = 64
+
 
 def integer(name: str, value: Any, low: int, high: int) -> int:
     """`value` as an int from `low` to `high`."""
@@ -68,9 +72,24 @@ def bounds(low: Any, high: Any, least: float, most: float) -> tuple[float, float
     return low, high
 
 
+def length(name: str, value: Any) -> None:
+    """Refuses a sequence, or its first row, if longer than any batch, before anyone copies it."""
+    for _ in range(_MOST_AXES):
+        has_rows = isinstance(value, _SEQUENCES) or (type(value) is np.ndarray and value.ndim)
+        if not has_rows or not len(value[:1]):
+            return
+        if len(value[_LONGEST : _LONGEST + 1]):  # that of a whole range may overflow
+            raise InvalidValueError(
+                f"{name} must have at most {_LONGEST:,} entries, not {reprlib.repr(value)}"
+            )
+        value = value[0]
+
+
 def array(name: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
     """`value` as an array of real numbers or booleans, with that shape if one is given."""
-    if hasattr(value, "detach"):  # a tensor, perhaps still attached to its graph
+    if type(value) in _SEQUENCES:
+        length(name, value)
+    elif hasattr(value, "detach"):  # a tensor, perhaps still attached to its graph
         value = value.detach()
     try:
         result = np.asarray(value)

@@ -297,6 +297,8 @@ class Batch:
                 f"the snapshot holds {saved.num_envs} lanes of {saved.env_id}, "
                 f"but these are {self.num_envs} of {self.env_id}"
             )
+        for name, values in saved.episodes.items():
+            checks.array(f"episodes.{name}", values, (self.num_envs,))
         configuration = self._replaced(saved.options)
         lanes = lane_fields.to_records(configuration.core, saved.state, saved.lanes, self.num_envs)
         self._reopen()

@@ -56,6 +56,11 @@ class Configuration:
         for name in plain.keys() & env.ranges.keys():
             checks.number(name, plain[name], *env.ranges[name])
         self.core = env(**plain)
+        if self.core.design.turns and self.frame_skip != 1:
+            raise InvalidValueError(
+                f"frame_skip must be 1 in {self.variant.id}, a game with turns, not {frame_skip}: "
+                f"a repeated move would be made for the other player, or when it is illegal"
+            )
         self.settings = self._settings({})
         self._options = {
             field.name: _plain(field.name, getattr(self.core, field.name))

@@ -20,6 +20,7 @@ def per_lane(values: Any, lanes: Any = None) -> PerLane:
     With `lanes`, their numbers or a mask, `configure` changes only those. `values` then has one
     for each of them, or is a single number.
     """
+    checks.length("per_lane's values", values)
     given = checks.array("per_lane's values", values).copy()
     if lanes is not None:
         return PerLane(given, checks.array("per_lane's lanes", lanes).copy())

@@ -48,6 +48,7 @@ def initial(seed: Any, n: int) -> NDArray[np.uint64]:
 
 def per_lane(seed: Any, n: int) -> tuple[NDArray[np.uint64], Mask | None]:
     """A seed for each lane, and which lanes were given one if a list leaves some as None."""
+    checks.length("seed", seed)
     if isinstance(seed, np.ndarray):
         if seed.dtype == np.uint64 and seed.shape == (n,):
             return seed.copy(), None

@@ -5,20 +5,23 @@ from __future__ import annotations
 import io
 import os
 import reprlib
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fpga_gym_core import checks
 from fpga_gym_core.batch.archive import Archive, Arrays
 from fpga_gym_core.batch.per_lane import PerLane, options_of, per_lane
 from fpga_gym_core.errors import InvalidValueError
+from fpga_gym_core.registry import registry
 from fpga_gym_kit.files import replacing
 
 _ARCHIVE = Archive("snapshot", version=2)
-_GROUPS = ("state", "lanes", "options")
+_GROUPS = ("state", "lanes", "episodes", "options")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,7 +31,8 @@ class Snapshot:
     `state` holds the env's own fields in natural units, and may be edited before a restore.
     `lanes` holds each lane's random generator (`rng`), ticks in this episode (`elapsed`) and
     whether that episode is over (`ended`). `started` is False before the first reset. An option
-    that differs between lanes is a `per_lane`.
+    that differs between lanes is a `per_lane`. `episodes` holds what no device keeps, if the
+    library's env did: how each episode ended, or its return and length so far.
     """
 
     version: ClassVar[int] = _ARCHIVE.version
@@ -38,6 +42,7 @@ class Snapshot:
     state: dict[str, NDArray[Any]]
     lanes: dict[str, NDArray[Any]]
     started: bool = True
+    episodes: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     @property
     def num_envs(self) -> int:
@@ -45,6 +50,7 @@ class Snapshot:
 
     def __getitem__(self, index: Any) -> Snapshot:
         """A copy of some lanes: one, a slice, a list in which they may repeat, or a mask."""
+        checks.length("an index", index)
         try:
             rows = np.atleast_1d(np.arange(self.num_envs)[index])
         except (IndexError, TypeError, ValueError) as error:
@@ -55,11 +61,12 @@ class Snapshot:
             raise InvalidValueError(
                 f"an index must choose one lane or more, along one axis, not {reprlib.repr(index)}"
             )
-        state, lanes = (
+        state, lanes, episodes = (
             {name: np.asarray(values)[rows] for name, values in group.items()}
-            for group in (self.state, self.lanes)
+            for group in (self.state, self.lanes, self.episodes)
         )
-        return replace(self, options=options_of(self.options, rows), state=state, lanes=lanes)
+        options = options_of(self.options, rows)
+        return replace(self, options=options, state=state, lanes=lanes, episodes=episodes)
 
     __iter__ = None  # or Python would iterate by indexing, and NumPy take this for a sequence
 
@@ -96,9 +103,10 @@ class Snapshot:
         own = {k: v.values for k, v in self.options.items() if isinstance(v, PerLane)}
         shared = {name: value for name, value in self.options.items() if name not in own}
         header = {"env_id": self.env_id, "options": shared, "started": self.started}
+        groups = self.state, self.lanes, self.episodes, own
         arrays = {
             f"{group}.{name}": values
-            for group, members in zip(_GROUPS, (self.state, self.lanes, own), strict=True)
+            for group, members in zip(_GROUPS, groups, strict=True)
             for name, values in members.items()
         }
         _ARCHIVE.write(file, header, arrays)
@@ -110,7 +118,7 @@ def from_bytes(data: bytes) -> Snapshot:
 
 
 def _from_archive(header: dict[str, Any], archive: Arrays) -> Snapshot:
-    state, lanes, own = (
+    state, lanes, episodes, own = (
         {key.partition(".")[2]: archive[key] for key in archive if key.startswith(f"{group}.")}
         for group in _GROUPS
     )
@@ -120,10 +128,24 @@ def _from_archive(header: dict[str, Any], archive: Arrays) -> Snapshot:
         raise ValueError("its options are for another number of lanes")
     if not isinstance(header["env_id"], str) or header["started"] not in (True, False):
         raise TypeError("env_id must be a string, and started true or false")
+    options = dict(header["options"]) | {name: per_lane(values) for name, values in own.items()}
     return Snapshot(
         env_id=header["env_id"],
-        options=dict(header["options"]) | {name: per_lane(values) for name, values in own.items()},
+        options=_playable(header["env_id"], options),
         state=state,
         lanes=lanes,
         started=bool(header["started"]),
+        episodes=episodes,
     )
+
+
+def _playable(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    """A released file may have a frame skip in a game with turns. Its positions are sound."""
+    if np.all(np.asarray(options.get("frame_skip", 1)) == 1):
+        return options
+    envs = registry().envs
+    # Only an installed id is looked up: a path would run code.
+    if env_id not in envs.names() or not envs[env_id].env.design.turns:
+        return options
+    warnings.warn(f"{env_id} has turns, so this snapshot's frame_skip is now 1", stacklevel=2)
+    return options | {"frame_skip": 1}

@@ -1,5 +1,7 @@
 """Bad input gets a clear error and changes no lane; unusual but sound input just works."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -222,3 +224,24 @@ def test_an_ended_lane_cannot_be_put_outside_a_discrete_space():
     saved = envs.snapshot()
     saved.lanes["ended"][1], saved.state["position"][1] = True, 200
     refused(envs, lambda: envs.restore(saved), ValueError, "lane 1.* 0 to 15 after an episode")
+
+
+# No machine could list these, so a test that tried would fail at once.
+@pytest.mark.parametrize("huge", [range(10**15), range(10**30), [range(10**15)]], ids=repr)
+def test_a_huge_range_is_refused_before_it_is_listed(envs, huge):
+    for call in (
+        lambda: envs.copy_lanes(0, huge),
+        lambda: envs.snapshot()[huge],
+        lambda: envs.step(huge),
+        lambda: envs.step([0] * 4, mask=huge),
+        lambda: envs.reset(seed=huge),
+        lambda: fpga_gym.per_lane(huge),
+        lambda: fpga_gym.per_lane(1, lanes=huge),
+    ):
+        refused(envs, call, ValueError, "at most 16,777,216 entries")
+
+
+def test_a_huge_array_is_refused_before_it_is_copied(envs):
+    huge = np.broadcast_to(0, 10**15)
+    for call in fpga_gym.per_lane, envs.snapshot().__getitem__, lambda s: envs.reset(seed=s):
+        refused(envs, partial(call, huge), ValueError, "at most 16,777,216 entries")

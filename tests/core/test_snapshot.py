@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from support import disk
-from support.catalogue import IDS
+from support.catalogue import IDS, design_of
 
 import fpga_gym
 from fpga_gym import Snapshot
@@ -49,7 +49,8 @@ def test_format_1_opens_whole(tmp_path):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_a_file_resumes_a_batch_exactly(env_id, tmp_path):
-    envs = fpga_gym.make_vec(env_id, 20, frame_skip=np.int64(2), max_episode_steps=15)
+    skip = np.int64(1 if design_of(env_id).turns else 2)
+    envs = fpga_gym.make_vec(env_id, 20, frame_skip=skip, max_episode_steps=15)
     envs.reset()
     actions = [envs.action_space.sample() for _ in range(30)]
     obs, *_, infos = [envs.step(action) for action in actions[:9]][-1]

@@ -1,7 +1,9 @@
 """Games with turns: what an author must declare, and what a batch then gives."""
 
 import dataclasses
+from functools import partial
 
+import gymnasium
 import jax
 import numpy as np
 import pgx
@@ -105,3 +107,38 @@ def test_the_players_cannot_change_in_mid_run():
         one.configure(players=2)
     with pytest.raises(ValueError, match="players from 2 to 1"):
         two.restore(one.snapshot())
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_a_frame_skip_is_refused_wherever_it_can_be_set(players):
+    make = partial(fpga_gym.make_vec, "ConnectFour-v0", 2, players=players)
+    envs = make(frame_skip=fpga_gym.per_lane([1, 1]))
+    envs.reset(seed=0)
+    edited = envs.snapshot()
+    edited.options["frame_skip"] = 2
+    for call in (
+        partial(make, frame_skip=2),
+        partial(make, frame_skip=fpga_gym.per_lane([1, 2])),
+        partial(envs.configure, frame_skip=2),
+        partial(envs.configure, frame_skip=fpga_gym.per_lane(2, lanes=[1])),
+        partial(envs.set_attr, "frame_skip", [1, 2]),
+        partial(envs.restore, edited),
+        partial(gymnasium.make, "FPGA/ConnectFour-v0", players=players, frameskip=2),
+        partial(fpga_gym.make_pool, "ConnectFour-v0", 2, 1, players=players, frame_skip=2),
+        partial(fpga_gym.evaluate, "ConnectFour-v0", "random", 1, frame_skip=2),
+    ):
+        with pytest.raises(fpga_gym.Error, match="frame_skip must be 1 in ConnectFour-v0"):
+            call()
+    envs.step([3, 3])
+    assert envs.snapshot().lanes["elapsed"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("skip", [2, fpga_gym.per_lane([1, 3])])
+def test_a_stored_snapshot_with_a_frame_skip_goes_on_one_move_at_a_time(skip):
+    envs = fpga_gym.make_vec("ConnectFour-v0", 2, players=2)
+    envs.reset(seed=0)
+    saved = envs.snapshot()
+    saved.options["frame_skip"] = skip
+    with pytest.warns(UserWarning, match="frame_skip is now 1"):
+        envs.restore(fpga_gym.Snapshot.from_bytes(saved.to_bytes()))
+    assert envs.step([3, 3])[-1]["player"].tolist() == [1, 1]
