@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,10 +22,9 @@ from fpga_gym_core import (
     checks,
     hookimpl,
 )
-from fpga_gym_core.registry import registry
 from fpga_gym_gymnasium import callers
 from fpga_gym_gymnasium.base import with_limit
-from fpga_gym_gymnasium.single import Env
+from fpga_gym_gymnasium.single import Env, MaskedEnv
 from fpga_gym_gymnasium.vector import VectorEnv, known_mode
 from fpga_gym_kit.libraries import one_player_batch
 
@@ -82,7 +80,7 @@ def make_vec_by_id(env_id: str, num_envs: int, **keywords: Any) -> VectorEnv:
 def make(env_id: str, **keywords: Any) -> Env:
     batch = Batch(env_id, 1, **keywords)
     callers.note_single(batch)
-    env = Env(batch)
+    env = Env(batch) if batch.core.signature.mask_column is None else MaskedEnv(batch)
     env.spec = _spec_of(batch, keywords)
     return env
 
@@ -93,16 +91,10 @@ def make_without_limit(env_id: str, **keywords: Any) -> Env | callers.UnderGymEn
     limit = _limit_of_wrapper()
     if (skip := keywords.pop("frameskip", None)) is not None:
         return callers.UnderGymEnv(make(env_id, **keywords | {"max_episode_steps": limit}), skip)
-    if "frame_skip" in registry().envs[env_id].variant.keywords:
-        # Its limit is in ticks, so it is reached before the wrapper's, which counts steps.
-        return make(env_id, **keywords | {"max_episode_steps": limit})
     env = make(env_id, **{"max_episode_steps": NO_LIMIT} | keywords)
     env._wrapper_limit = limit or NO_LIMIT
-    if keywords.get("frame_skip", 1) > 1:
-        warnings.warn(
-            "under gymnasium.make the time limit counts steps; use fpga_gym.make to count ticks",
-            stacklevel=3,
-        )
+    if (skip := env._batch.configuration.frame_skip) > 1:
+        env.configure(frame_skip=skip)  # which hands it the limit, in ticks
     return env
 
 

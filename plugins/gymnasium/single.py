@@ -4,9 +4,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from fpga_gym_core import NO_LIMIT, Batch, InvalidValueError, Snapshot, checks
 from fpga_gym_gymnasium.base import Base
+from fpga_gym_kit.sampling import masks_of
+from fpga_gym_kit.twins import refuse_twin
 from fpga_gym_kit.window import OneLane
 
 
@@ -21,6 +24,8 @@ class Env(OneLane, Base, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        if seed is None and not (self._batch.running or self._batch.closed):
+            refuse_twin(self._batch, "Leave out seed=, and seed the vector env's reset.")
         results = self._batch.reset(seed=None if seed is None else [seed], options=options)
         self._note_reset(seed)
         self._screen.refresh()
@@ -46,14 +51,22 @@ class Env(OneLane, Base, gymnasium.Env[Any, Any]):
 
     def configure(self, **options: Any) -> None:
         """Changes the env's keywords, `max_episode_steps` or `frame_skip`, in mid-run."""
-        if "max_episode_steps" in options and self._wrapper_limit != NO_LIMIT:
-            wanted = self._batch.configuration.replaced(self._batch.configuration.options | options)
-            if not 0 < wanted.max_episode_steps <= self._wrapper_limit * wanted.frame_skip:
-                raise InvalidValueError(
-                    f"gymnasium.make's TimeLimit would still end episodes after "
-                    f"{self._wrapper_limit} steps. Give max_episode_steps to gymnasium.make."
-                )
+        if self._wrapper_limit != NO_LIMIT and options.keys() & {"max_episode_steps", "frame_skip"}:
+            options = self._within_wrapper(options)
         super().configure(**options)
+
+    def _within_wrapper(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The wrapper counts steps. When those are not ticks, the lane takes over its limit."""
+        wanted = self._batch.configuration.replaced(self._batch.configuration.options | options)
+        if wanted.max_episode_steps == NO_LIMIT and "max_episode_steps" not in options:
+            limit = NO_LIMIT if wanted.frame_skip == 1 else self._wrapper_limit
+            return options | {"max_episode_steps": limit}
+        if not 0 < wanted.max_episode_steps <= self._wrapper_limit * wanted.frame_skip:
+            raise InvalidValueError(
+                f"gymnasium.make's TimeLimit would still end episodes after "
+                f"{self._wrapper_limit} steps. Give max_episode_steps to gymnasium.make."
+            )
+        return options
 
     def snapshot(self) -> Snapshot:
         """The lane and the options, for `restore`. The time limit may be the wrapper's."""
@@ -66,3 +79,11 @@ class Env(OneLane, Base, gymnasium.Env[Any, Any]):
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         # An attribute that cannot be read just now must not be left on a wrapper instead.
         return super().set_wrapper_attr(name, value, force=force or name in self._offered())
+
+
+class MaskedEnv(Env):
+    """An env with an `action_mask` info. sb3-contrib knows one by its having this method."""
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are legal now."""
+        return np.asarray(masks_of(self._batch), bool)[0]  # type: ignore[no-any-return]

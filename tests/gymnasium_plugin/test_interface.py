@@ -12,7 +12,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
-from support.catalogue import DESIGN_IDS, IDS
+from support.catalogue import DESIGN_IDS, IDS, design_of
 
 import fpga_gym
 
@@ -70,9 +70,19 @@ def test_time_limits(make, length):
             break
 
 
-def test_gymnasium_make_warns_that_its_limit_counts_steps():
-    with pytest.warns(UserWarning, match="counts steps"):
-        gymnasium.make("FPGA/CartPole-v1", frame_skip=2)
+def test_the_limit_of_gymnasium_make_counts_ticks():
+    def steps(env):
+        env.reset(seed=0)
+        return next(step for step in range(1, 999) if env.step([0.0])[3])
+
+    assert steps(gymnasium.make("FPGA/Pendulum-v1", frame_skip=4)) == 50
+    env = gymnasium.make("FPGA/Pendulum-v1", max_episode_steps=30)
+    for skip in (3, 2, 1):
+        env.unwrapped.frame_skip = skip
+        assert steps(env) == 30 // skip
+    env.unwrapped.configure(frame_skip=2, max_episode_steps=60)
+    with pytest.raises(ValueError, match="would still end episodes after 30 steps"):
+        env.unwrapped.configure(frame_skip=1)
 
 
 def test_stock_wrappers_see_what_they_see_in_a_sync_vector_env():
@@ -96,7 +106,7 @@ def test_stock_wrappers_see_what_they_see_in_a_sync_vector_env():
 def test_a_copy_in_mid_episode_goes_on_alike_and_apart(env_id, duplicate):
     envs = fpga_gym.make_vec(env_id, 9, autoreset_mode="SameStep")
     envs.reset()
-    envs.configure(frame_skip=2, max_episode_steps=25)
+    envs.configure(frame_skip=1 if design_of(env_id).turns else 2, max_episode_steps=25)
     rollout(envs, 5)
     twin = duplicate(envs)
     expected = rollout(envs)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.utils import is_masking_supported
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import EvalCallback
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
@@ -53,7 +55,18 @@ def test_evaluate_policy_sees_past_normalised_rewards():
     assert returns == lengths
 
 
-def test_maskable_ppo_makes_no_illegal_move_in_taxi():
+@pytest.mark.parametrize(
+    "taxi",
+    [
+        lambda: make("Taxi-v3"),
+        lambda: fpga_gym.make("Taxi-v3"),
+        lambda: make_vec_env("FPGA/Taxi-v3", 2),
+    ],
+    ids=["batch", "single", "make_vec_env"],
+)
+def test_maskable_ppo_makes_no_illegal_move_in_taxi(taxi):
+    settings = SHORT_PPO | {"batch_size": 16}
+
     def worst_reward(**keywords):
         rewards = []
 
@@ -61,8 +74,12 @@ def test_maskable_ppo_makes_no_illegal_move_in_taxi():
             rewards.append(variables["rewards"].min())
             return True
 
-        MaskablePPO("MlpPolicy", make("Taxi-v3"), **SHORT_PPO).learn(128, note, **keywords)
+        MaskablePPO("MlpPolicy", taxi(), **settings).learn(64, note, **keywords)
         return min(rewards)
 
     assert worst_reward() == -1
     assert worst_reward(use_masking=False) == -10
+
+
+def test_a_single_env_without_a_mask_claims_none():
+    assert not is_masking_supported(fpga_gym.make("CartPole-v1"))
