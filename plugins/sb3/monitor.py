@@ -1,6 +1,7 @@
 """What SB3's `Monitor` reports, for all lanes at once."""
 
 import csv
+import math
 import os
 import time
 from collections import defaultdict
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import ResultsWriter
 
-from fpga_gym_core import InvalidValueError
+from fpga_gym_core import InvalidValueError, Snapshot
 
 Episode = tuple[float, int]  # the return and the length
 
@@ -40,7 +41,10 @@ class Log(NamedTuple):
 
 
 class Monitor:
-    """`logs` has a file for each lane, or one for all, or none."""
+    """`logs` has a file for each lane, or one for all, or none.
+
+    The return of an episode whose start it did not see is NaN, and such a one is not logged.
+    """
 
     _logs: Sequence[Log] = ()
 
@@ -54,6 +58,17 @@ class Monitor:
     def restart(self, lanes: NDArray[np.int64] | slice = slice(None)) -> None:
         self._returns[lanes] = 0
         self._starts[lanes] = self._steps
+
+    def so_far(self) -> dict[str, NDArray[Any]]:
+        """For a snapshot's `episodes`."""
+        return {"return": self._returns.copy(), "length": self._steps - self._starts}
+
+    def resume(self, saved: Snapshot) -> None:
+        self._returns[:] = saved.episodes.get("return", np.nan)
+        self._starts[:] = self._steps - np.asarray(saved.episodes.get("length", 0))
+        self.restart(
+            np.flatnonzero(np.logical_or(saved.lanes["ended"], saved.lanes["elapsed"] == 0))
+        )
 
     def step(self, rewards: NDArray[np.floating], ended: NDArray[np.int64]) -> dict[str, Any]:
         """Counts a step, and gives as columns the `episode` infos of the lanes that it ended."""
@@ -70,6 +85,7 @@ class Monitor:
     def _write(self, lanes: list[int], episodes: Iterable[Episode]) -> None:
         by_log = defaultdict(list)
         for lane, episode in zip(lanes, episodes, strict=True):
-            by_log[self._logs[lane % len(self._logs)]].append(episode)
+            if not math.isnan(episode[0]):
+                by_log[self._logs[lane % len(self._logs)]].append(episode)
         for log, logged in by_log.items():
             log.append(logged)

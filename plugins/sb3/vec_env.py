@@ -4,6 +4,7 @@ import copy
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -57,6 +58,8 @@ def make_env(
 
 
 class VecEnv(RowAttributes, vec_env.VecEnv):
+    _was_restored = False  # and so may have episodes whose start it did not see
+
     def __init__(self, batch: Batch, logs: Sequence[Log] = ()) -> None:
         super().__init__(batch)
         self._screen = Screen(batch)
@@ -72,6 +75,8 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
 
     def seed(self, seed: int | None = None) -> list[int]:
         """Seeds the next reset, and returns `fpga_gym.lane_seeds(seed, num_envs)`."""
+        if seed is None and not (self._batch.running or self._batch.closed):
+            seed = self._batch.first_seed()  # `make_vec_env` calls this, and must not undo `seed=`
         chosen = seeds.lane_seeds(seeds.fresh_seed() if seed is None else seed, self.num_envs)
         self._next_seed = chosen[0]
         return chosen
@@ -86,19 +91,27 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
     def reset(self) -> VecEnvObs:
         results = self._batch.reset(seed=self._next_seed, options=self._next_options)
         self._next_seed = self._next_options = None
+        self._monitor.restart()
+        self._was_restored = False
         return self._start_from(results)
+
+    def snapshot(self) -> Snapshot:
+        """Every lane and the options, for `restore`, and each episode's return and length."""
+        return replace(super().snapshot(), episodes=self._monitor.so_far())
 
     def restore(self, saved: Snapshot) -> VecEnvObs | None:
         """Goes back to a snapshot, options too, and returns its observations.
 
-        A snapshot holds no returns, so the `episode` infos count from here. SB3 never sees an
-        env between two episodes, so one that has ended starts its next.
+        SB3 never sees an env between two episodes, so one that has ended starts its next. An
+        episode under way gets no `episode` info if the snapshot lacks its return so far.
         """
         results = self._batch.restore(saved)
         if results is None:
             return None
         if (ended := np.asarray(saved.lanes["ended"], bool)).any():
             results = self._batch.reset(mask=ended)
+        self._monitor.resume(saved)
+        self._was_restored = True
         return self._start_from(results)
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -185,7 +198,6 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
 
     def _start_from(self, results: Results) -> VecEnvObs:
         self._actions = None
-        self._monitor.restart()
         self.reset_infos = self._infos(results.columns)
         self._screen.refresh()
         return self._observations(results.columns)
@@ -209,6 +221,9 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         endings["episode"] = episodes
         for lane, info in zip(lanes, self._ending_infos.dicts(len(lanes), endings), strict=True):
             infos[lane] = info
+        if self._was_restored:
+            for lane in ended[np.isnan(episodes["r"])]:
+                del infos[lane]["episode"]
 
     def _observations(self, columns: Columns) -> VecEnvObs:
         observations: Any = self._batch.reader.observation(columns)

@@ -1,7 +1,9 @@
 """The env, with `batch_size=[num_envs]` or `[]`, and the keys and specs of TorchRL's `GymEnv`."""
 
+import os
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +25,7 @@ from fpga_gym_core import (
     seeds,
 )
 from fpga_gym_kit.libraries import RowAttributes, one_player_batch
+from fpga_gym_kit.twins import refuse_twin
 from fpga_gym_kit.window import Screen
 from fpga_gym_torchrl.encoding import Arrays, Observations, encoding_of
 
@@ -60,6 +63,7 @@ def make_env(
 
 
 def _is_unbatched(batch_size: object, num_envs: int) -> bool:
+    checks.length("batch_size", batch_size)
     shape = list(batch_size) if isinstance(batch_size, Sequence) else batch_size
     if shape not in (None, [num_envs]) and (shape, num_envs) != ([], 1):
         raise InvalidValueError(
@@ -76,6 +80,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
     """
 
     _unbatched = False
+    _apart_in: int | None = None  # the process in which it was seeded, or found to have no twin
 
     def __init__(
         self, batch: Batch, device: torch.device | None, categorical: bool, unbatched: bool
@@ -110,6 +115,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
             tensordict = tensordict.to(self.device)
         self._assert_tensordict_shape(tensordict)
         actions = self._read_actions(tensordict)
+        self._require_apart()
         results = self._batch.step_then_reset(actions)
         self._screen.refresh(actions)
 
@@ -127,17 +133,27 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
             following.update(first)
         return tensordict, following
 
+    def snapshot(self) -> Snapshot:
+        """Every lane and the options, for `restore`, and how each episode ended."""
+        flags = {"terminated": self._terminated.copy(), "truncated": self._truncated.copy()}
+        return replace(super().snapshot(), episodes=flags)
+
     @_uncompiled
     def restore(self, saved: Snapshot) -> TensorDictBase | None:
-        """Goes back to a snapshot, options too, and returns a tensordict to step from."""
+        """Goes back to a snapshot, options too, and returns a tensordict to step from.
+
+        A lane whose episode has ended, but the snapshot cannot tell how, starts its next.
+        """
         results = self._batch.restore(saved)
-        # A snapshot says that an episode has ended, but not how.
-        ended = np.asarray(saved.lanes["ended"], bool)
-        limit = np.asarray(saved.options["max_episode_steps"])
-        self._truncated = ended & (limit > 0) & (saved.lanes["elapsed"] >= limit)
-        self._terminated = ended & ~self._truncated
+        limit = self._batch.configuration.options["max_episode_steps"]
+        self._terminated, self._truncated = _endings(saved, np.asarray(limit))
         self._awaits_seed[:] = self.is_closed = False
-        return None if results is None else self._starting(results.columns)
+        if results is None:
+            return None
+        untold = np.asarray(saved.lanes["ended"], bool) & ~(self._terminated | self._truncated)
+        if untold.any():
+            results = self._batch.reset(mask=untold)
+        return self._starting(results.columns)
 
     def state_dict(self, *, prefix: str = "", **ignored: Any) -> OrderedDict[str, torch.Tensor]:
         """A snapshot's file as a tensor of bytes, which `torch.load` takes as plain weights.
@@ -174,6 +190,8 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         """Each lane takes its seed at its next reset."""
         self._next_seed = None if seed is None else checks.integer("seed", seed, 0, seeds.MAX_SEED)
         self._awaits_seed[:] = seed is not None
+        if seed is not None:
+            self._apart_in = os.getpid()
 
     @_uncompiled
     def _reset(
@@ -191,6 +209,8 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
                 results = self._batch.reset(options=options, mask=rest)
         else:
             results = self._batch.reset(seed=seed, options=options, mask=mask)
+        if seed is not None:
+            self._apart_in = os.getpid()
         self.is_closed = False
         self._screen.refresh(mask=mask)
         for flags in (self._terminated, self._truncated, self._awaits_seed):
@@ -201,12 +221,20 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         mask = self._mask(tensordict, "_step") & ~(self._terminated | self._truncated)
         actions = self._read_actions(tensordict)
+        self._require_apart()
         results = self._batch.step_or_reset(actions, None if mask.all() else mask)
         self._screen.refresh(actions)
         self._terminated[results.terminated] = True
         self._truncated[results.truncated] = True
         reward = results.reward[:, np.newaxis]
         return self._tensordict(results.columns, self._flags() | {"reward": reward})
+
+    def _require_apart(self) -> None:
+        """At the first step, since a collector resets its envs before it can be given a seed."""
+        if self._apart_in != os.getpid():
+            remedy = "Call set_seed on the collector, the ParallelEnv or the SerialEnv."
+            refuse_twin(self._batch, remedy)
+            self._apart_in = os.getpid()
 
     def _read_actions(self, tensordict: TensorDictBase) -> Any:
         actions = tensordict.get("action", None)
@@ -264,6 +292,17 @@ def _zero_rows(tensordict: TensorDictBase, done: Mask, but: TensorDictBase) -> N
     if others:
         rest, going_on = tensordict.select(*others), torch.from_numpy(~done).to(but.device)
         tensordict.update(rest.where(going_on, rest.empty(), pad=0))
+
+
+def _endings(saved: Snapshot, limit: NDArray[np.integer]) -> tuple[Mask, Mask]:
+    """The lanes that are known to have terminated, and to have been truncated."""
+    ended = np.asarray(saved.lanes["ended"], bool)
+    terminated, truncated = (
+        ended & np.asarray(saved.episodes.get(flag, False), bool) for flag in _FLAGS[1:]
+    )
+    # An episode that ended short of its limit terminated. One that reached it may have, too.
+    early = ended & ~truncated & ((limit < 0) | (saved.lanes["elapsed"] < limit))
+    return terminated | early, truncated
 
 
 def _flags(terminated: Mask, truncated: Mask) -> Arrays:

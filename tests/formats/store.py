@@ -31,6 +31,8 @@ PICKLED = {
     "pettingzoo": lambda: fpga_gym.make_vec("MiniRTS-v0", seed=0, library="pettingzoo"),
 }
 PER_LANE = {"length": fpga_gym.per_lane([0.3, 0.9]), "frame_skip": fpga_gym.per_lane([1, 3])}
+FALL = 10  # the step at which seed 0's pole falls, if the cart is always pushed right
+ENDINGS = [(True, False), (True, True), (False, True)]  # terminated and truncated
 EPISODES = STORED / "episodes.json"
 
 
@@ -52,6 +54,40 @@ def store_per_lane_snapshot():
         with fpga_gym.make_vec("CartPole-v1", LANES, seed=0, **PER_LANE) as envs:
             envs.reset()
             envs.snapshot().save(path)
+        print("wrote", path)
+
+
+def ended_in_every_way():
+    """A TorchRL env and its last step. One pole falls before its limit, one at it, one after."""
+    keywords = {"seed": [0] * 3, "max_episode_steps": fpga_gym.per_lane([99, FALL, FALL - 1])}
+    env = fpga_gym.make_vec("CartPole-v1", 3, library="torchrl", **keywords)
+    now = env.reset()
+    for _ in range(FALL):
+        now["action"] = env.action_spec.zero()
+        now["action"][:, 1] = 1
+        now = env.step(now)["next"].exclude("reward")
+    return env, now
+
+
+def flags(tensordict):
+    columns = (tensordict[key].flatten().tolist() for key in ("terminated", "truncated"))
+    return list(zip(*columns, strict=True))
+
+
+def store_endings_snapshot():
+    path, _ = paths("endings", 2)
+    if not path.exists():
+        ended_in_every_way()[0].snapshot().save(path)
+        print("wrote", path)
+
+
+def store_returns_snapshot():
+    path, _ = paths("returns", 2)
+    if not path.exists():
+        envs = fpga_gym.make_vec("CartPole-v1", LANES, seed=0, library="sb3", max_episode_steps=2)
+        envs.reset()
+        envs.step([1, 1])
+        envs.snapshot().save(path)
         print("wrote", path)
 
 
@@ -133,6 +169,8 @@ if __name__ == "__main__":
     for env_id in IDS:
         store_snapshot(env_id)
     store_per_lane_snapshot()
+    store_endings_snapshot()
+    store_returns_snapshot()
     for algo in ALGOS:
         store_checkpoint(algo)
     for kind in PICKLED:

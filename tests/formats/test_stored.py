@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from formats.store import (
     ALGOS,
+    ENDINGS,
     EPISODES,
     LANES,
     PER_LANE,
@@ -14,6 +15,7 @@ from formats.store import (
     PROBES,
     STORED,
     episodes_digest,
+    flags,
     paths,
     stored_snapshots,
 )
@@ -50,6 +52,18 @@ def test_a_snapshot_with_options_for_each_lane():
     envs.restore(fpga_gym.Snapshot.load(paths("per-lane", 2)[0]))
     fresh.reset()
     np.testing.assert_array_equal(envs.step([1, 1])[0], fresh.step([1, 1])[0])
+
+
+def test_a_snapshot_with_how_each_episode_ended():
+    env = fpga_gym.make_vec("CartPole-v1", len(ENDINGS), library="torchrl")
+    assert flags(env.restore(fpga_gym.Snapshot.load(paths("endings", 2)[0]))) == ENDINGS
+
+
+def test_a_snapshot_with_each_episodes_return_so_far():
+    envs = fpga_gym.make_vec("CartPole-v1", LANES, library="sb3")
+    envs.restore(fpga_gym.Snapshot.load(paths("returns", 2)[0]))
+    episode = envs.step([1, 1])[3][0]["episode"]
+    assert (episode["r"], episode["l"]) == (2, 2)
 
 
 @pytest.mark.parametrize("algo", ALGOS)

@@ -2,6 +2,7 @@
 
 import pickle
 import weakref
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -130,3 +131,29 @@ def test_the_slow_route_is_pointed_out_once(monkeypatch, caplog):
     assert not caplog.text
     make_vec_env("FPGA/CartPole-v1", 16)
     assert caplog.text.count("vec_env_cls=fpga_gym_sb3.BatchedVecEnv") == 1
+
+
+@pytest.mark.parametrize("where", ["env_kwargs", "vec_env_kwargs"])
+def test_make_vec_env_keeps_the_seed_keyword(where):
+    found = batched("FPGA/CartPole-v1", **{where: {"seed": 5}}).reset()
+    assert np.array_equal(found, batched(seed=5).reset())
+
+
+def test_an_episode_that_was_restored_is_reported_whole_or_not_at_all(tmp_path):
+    def first_endings(envs):
+        infos = [envs.step(np.zeros((2, 1)))[3] for _ in range(3)][-1]
+        assert all("terminal_observation" in info for info in infos)
+        return [(info["episode"]["r"], info["episode"]["l"]) for info in infos if "episode" in info]
+
+    make = partial(fpga_gym.make_vec, "Pendulum-v1", 2, max_episode_steps=5, seed=0)
+    original, foreign = make(library="sb3"), make()
+    for envs in original, foreign:
+        envs.reset()
+        envs.step(np.zeros((2, 1)))
+        envs.step(np.zeros((2, 1)))
+    restored = make(library="sb3", monitor_dir=tmp_path)
+    restored.restore(foreign.snapshot())
+    assert first_endings(restored) == []
+    restored.restore(fpga_gym.Snapshot.from_bytes(original.snapshot()[::-1].to_bytes()))
+    assert first_endings(restored) == first_endings(original)[::-1]
+    assert load_results(tmp_path)["l"].tolist() == [5, 5]

@@ -65,7 +65,7 @@ def test_envs_from_one_creator_have_streams_of_their_own():
 
 
 def test_a_collector_in_two_processes():
-    makers = [partial(make, "CartPole-v1")] * 2
+    makers = [partial(make, "CartPole-v1", seed=0)] * 2  # which set_seed overrides
     collector = MultiSyncCollector(makers, frames_per_batch=60 * LANES, cat_results="stack")
     try:
         collector.set_seed(5)

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from formats.store import ENDINGS, ended_in_every_way, flags
 from support.catalogue import DESIGN_IDS, IDS
 from support.libraries import Duel, NamedBlackjack, error_without
 from tensordict import TensorDict
@@ -205,6 +206,34 @@ def test_state_dict_and_copies_resume_the_episodes(env_id):
         assert_equal(found, expected)
 
 
+def test_a_restore_gives_the_flags_that_the_step_gave():
+    env, last = ended_in_every_way()
+    assert flags(last) == ENDINGS
+    other = fpga_gym.make_vec("CartPole-v1", len(ENDINGS), library="torchrl")
+    other.load_state_dict(env.state_dict())
+    assert flags(other.step(other.full_action_spec.rand())["next"]) == ENDINGS
+    assert flags(other.restore(env.snapshot()[::-1])) == ENDINGS[::-1]
+    env.configure(max_episode_steps=99)
+    assert flags(other.restore(env.snapshot())) == ENDINGS
+
+
+def test_a_lane_restarts_if_a_snapshot_cannot_tell_how_it_ended():
+    env, last = ended_in_every_way()
+    saved, expected = env.snapshot(), env.maybe_reset(last)
+    saved.episodes.clear()  # as in another library's
+    restored = env.restore(saved)
+    assert flags(restored) == [(True, False), (False, False), (False, False)]
+    assert env.maybe_reset(restored)["observation"].equal(expected["observation"])
+
+
+def test_a_snapshot_with_endings_for_other_lanes_is_refused():
+    env, _ = ended_in_every_way()
+    saved = env.snapshot()
+    saved.episodes["truncated"] = np.zeros(2, bool)
+    with pytest.raises(fpga_gym.Error, match=r"episodes.truncated must have shape \(3,\)"):
+        env.restore(saved)
+
+
 @pytest.mark.parametrize("batch_size", [[], [1]])
 def test_assignments_take_effect(batch_size):
     env = fpga_gym.make_vec("Pendulum-v1", library="torchrl", batch_size=batch_size)
@@ -264,6 +293,7 @@ REFUSED = {
     "x_threshold cannot be changed": lambda e: setattr(e, "x_threshold", 1.0),
     "state must have a row for each of 6": lambda e: setattr(e, "state", torch.zeros(4)),
     "damaged": lambda e: e.load_state_dict({"snapshot": e.state_dict()["snapshot"][:99]}),
+    "batch_size must have at most": lambda _: make(batch_size=range(10**15)),
     "is runs_on": lambda _: make(device="sim"),
     "must be a bool": lambda _: make(categorical="yes"),
 }
