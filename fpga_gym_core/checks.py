@@ -87,8 +87,8 @@ def length(name: str, value: Any) -> None:
 
 def array(name: str, value: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
     """`value` as an array of real numbers or booleans, with that shape if one is given."""
-    if type(value) in _SEQUENCES:
-        length(name, value)
+    if type(value[0] if type(value) is list and value else value) is range:
+        length(name, value)  # anything else is already in memory, and a step would feel this
     elif hasattr(value, "detach"):  # a tensor, perhaps still attached to its graph
         value = value.detach()
     try:
