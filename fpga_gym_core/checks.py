@@ -45,6 +45,12 @@ def number(name: str, value: Any, low: float, high: float) -> float:
     raise error(f"{name} must be a number from {low:g} to {high:g}, not {reprlib.repr(real)}")
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InvalidTypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
 def memory(what: str, size: int) -> None:
     """Refuses that many bytes if this process can have fewer, since the system would grant them."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]

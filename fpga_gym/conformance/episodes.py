@@ -15,8 +15,8 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from fpga_gym.conformance.rig import outputs
-from fpga_gym_core import Batch, Results
+from fpga_gym.conformance.rig import Arrays, outputs
+from fpga_gym_core import Batch, Mask
 from fpga_gym_kit.sampling import legal_choice, masks_of
 
 STORED = Path(__file__).with_suffix(".json")
@@ -34,21 +34,34 @@ def play(env_id: str, runs_on: str) -> dict[str, str]:
     digests: defaultdict[str, Any] = defaultdict(hashlib.sha256)
     batch = Batch(env_id, _LANES, runs_on=runs_on, seed=0, max_episode_steps=25, frame_skip=1)
     with contextlib.closing(batch):
-        for results in _calls(batch):
-            for name, values in outputs(batch, results).items():
+        for arrays in _calls(batch):
+            for name, values in arrays.items():
                 digests[name].update(values.tobytes())
     return {name: digest.hexdigest()[:16] for name, digest in digests.items()}
 
 
-def _calls(batch: Batch) -> Iterator[Results]:
+def _calls(batch: Batch) -> Iterator[Arrays]:
     rng = np.random.RandomState(0)  # the generator whose numbers NumPy has frozen
-    yield batch.reset()
+    yield outputs(batch, batch.reset())
     for _ in range(30):
-        yield batch.step_or_reset(_actions(batch, rng))
-    yield batch.reset(mask=rng.rand(_LANES) < 0.5)
-    batch.configure(frame_skip=3)
+        yield outputs(batch, batch.step_or_reset(_actions(batch, rng)))
+    yield outputs(batch, batch.reset(mask=rng.rand(_LANES) < 0.5))
     for _ in range(12):
-        yield batch.step_then_reset(_actions(batch, rng), rng.rand(_LANES) < 0.8)
+        yield _three_ticks(batch, _actions(batch, rng), rng.rand(_LANES) < 0.8)
+
+
+def _three_ticks(batch: Batch, actions: Any, mask: Mask) -> Arrays:
+    """One step with that frame skip or, in a game that takes none, three summed."""
+    if batch.core.skips_frames():
+        batch.configure(frame_skip=3)
+        return outputs(batch, batch.step_then_reset(actions, mask))
+    ticks = []
+    for _ in range(3):
+        ticks.append(outputs(batch, batch.step_then_reset(actions, mask)))
+        mask = mask & ~ticks[-1]["final lanes"]
+    first, second, last = ticks
+    summed = last.keys() - {column.name for column in batch.core.signature.columns}
+    return last | {name: first[name] + second[name] + last[name] for name in summed}
 
 
 def _actions(batch: Batch, rng: np.random.RandomState) -> Any:

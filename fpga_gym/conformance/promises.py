@@ -24,7 +24,6 @@ from fpga_gym.conformance.rig import (
     same,
 )
 from fpga_gym_core import Batch, DeviceUnavailableError, InvalidValueError, Results, seeds
-from fpga_gym_core.registry import registry
 
 PROMISES: dict[str, Callable[[Rig], None]] = {}
 
@@ -80,7 +79,8 @@ def matches_cpu_without_autoreset(rig: Rig) -> None:
 
 @_promise
 def matches_cpu_under_masks_and_frame_skip(rig: Rig) -> None:
-    batch, cpu = rig.batch(frame_skip=3), rig.batch(frame_skip=3, runs_on="cpu")
+    skip = rig.skip(3)
+    batch, cpu = rig.batch(frame_skip=skip), rig.batch(frame_skip=skip, runs_on="cpu")
     for step in (Batch.step_or_reset, Batch.step_then_reset):
         _step_both(rig, batch, cpu, step, masked=True)
 
@@ -122,10 +122,10 @@ def held_lanes_do_not_change(rig: Rig) -> None:
 
 @_promise
 def frame_skip_repeats_ticks(rig: Rig) -> None:
-    skipping, ticking = rig.batch(frame_skip=4), rig.batch()
+    skipping, ticking = rig.batch(frame_skip=rig.skip(4)), rig.batch()
     for actions in rig.actions(skipping):
         ended, reward = np.zeros(LANES, bool), np.zeros((), np.float64)
-        for _ in range(4):
+        for _ in range(rig.skip(4)):
             tick = ticking.step(actions, ~ended)
             ended, reward = ended | tick.terminated | tick.truncated, reward + tick.reward
         results = skipping.step(actions)
@@ -238,8 +238,7 @@ def matches_the_stored_episodes(rig: Rig) -> None:
 @_promise
 def evaluate_equals_stepping(rig: Rig) -> None:
     """A device may refuse a policy, and so may an env whose spaces suit none."""
-    skip = 1 if registry().envs[rig.env_id].env.design.turns else 2  # a repeated move is illegal
-    options: dict[str, Any] = {"max_episode_steps": TIME_LIMIT, "frame_skip": skip}
+    options: dict[str, Any] = {"max_episode_steps": TIME_LIMIT, "frame_skip": rig.skip(2)}
 
     def play(policy: Any, runs_on: str) -> Arrays:
         found = fpga_gym.evaluate(rig.env_id, policy, 23, seed=5, runs_on=runs_on, **options)
@@ -266,7 +265,7 @@ def copies_are_made_all_at_once(rig: Rig) -> None:
         for name, values in expected.items():
             if rng or name != "rng":
                 values[targets] = values[sources]
-        batch.copy_lanes(sources, targets, rng=rng)
+        batch.copy_lanes(sources, targets, rng=rng, see_hidden=True)
         same(f"a copy with rng={rng}", fields(batch), expected)
 
 
@@ -275,7 +274,8 @@ def search_matches_cpu(rig: Rig) -> None:
     """An env may be one that `search` refuses."""
 
     def search(batch: Batch) -> Arrays:
-        return {"visits": fpga_gym.search(batch, 12, seed=5, horizon=12, discount=0.9)}
+        keywords: dict[str, Any] = {"horizon": 12, "discount": 0.9, "see_hidden": True}
+        return {"visits": fpga_gym.search(batch, 12, seed=5, **keywords)}
 
     try:
         expected = search(rig.batch(3, runs_on="cpu"))

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from fpga_gym_core import Batch, Error, Results
+from fpga_gym_core.registry import registry
 from fpga_gym_kit.sampling import RandomPlay, masks_of
 
 LANES = 101  # no multiple of any vector or tile
@@ -41,6 +42,10 @@ class Rig:
         self._stack.callback(batch.close)
         batch.reset()
         return batch
+
+    def skip(self, ticks: int) -> int:
+        """That frame skip, or 1 in a game that takes no other."""
+        return ticks if registry().envs[self.env_id].env.skips_frames() else 1
 
     def actions(self, batch: Batch, calls: int | None = None) -> Iterator[NDArray[Any]]:
         """Each is drawn when it is asked for, and is mostly legal in the batch as it then is."""

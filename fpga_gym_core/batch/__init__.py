@@ -28,6 +28,7 @@ from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import (
     CallOrderError,
+    DesignError,
     Error,
     InvalidTypeError,
     InvalidValueError,
@@ -223,7 +224,11 @@ class Batch:
     def wait(self) -> Results:
         if not self._in_flight:
             raise CallOrderError("no step is in flight: call submit first")
-        results = self._lanes.wait()
+        try:
+            results = self._lanes.wait()
+        except DesignError:  # the step is over, though a lane has stopped
+            self._in_flight, self._running = False, True
+            raise
         self._in_flight, self._running = False, True
         return results
 
@@ -252,22 +257,28 @@ class Batch:
         else:
             self._change(self._replaced(present | options))
 
-    def copy_lanes(self, source_ids: Any, target_ids: Any, *, rng: bool = True) -> None:
+    def copy_lanes(
+        self, source_ids: Any, target_ids: Any, *, rng: bool = True, see_hidden: bool = False
+    ) -> None:
         """Makes each target what its source was before the call, so the two may overlap.
 
-        A lane's own options go with it. Without `rng` the targets keep their random streams.
+        A lane's own options go with it. Without `rng` the targets keep their random streams,
+        from which they draw the env's hidden state anew, unless `see_hidden`.
         """
         self._require_running()
         sources, targets = lane_ids.pairs(source_ids, target_ids, self.num_envs)
-        if not isinstance(rng, bool | np.bool_):
-            raise InvalidTypeError(f"rng must be True or False, not {reprlib.repr(rng)}")
+        rng, see_hidden = checks.flag("rng", rng), checks.flag("see_hidden", see_hidden)
+        if redraws := not (rng or see_hidden):
+            lane_fields.require_redraw(self.configuration, sources, "a copy with rng=False")
         ended, self._ended = self._ended, None
-        self._lanes.copy_lanes(sources, targets, bool(rng))
+        self._lanes.copy_lanes(sources, targets, rng)
         if ended is not None:
             ended[targets] = ended[sources]
         self._ended = ended
         if own := self.configuration.per_lane:
             self.configure(**{k: PerLane(v.values[sources], targets) for k, v in own.items()})
+        if redraws:
+            lane_fields.redraw(self.configuration, self._varied, targets)
 
     def snapshot(self) -> Snapshot:
         self.first_seed()

@@ -56,10 +56,10 @@ class Configuration:
         for name in plain.keys() & env.ranges.keys():
             checks.number(name, plain[name], *env.ranges[name])
         self.core = env(**plain)
-        if self.core.design.turns and self.frame_skip != 1:
+        if self.frame_skip != 1 and not env.skips_frames():
             raise InvalidValueError(
-                f"frame_skip must be 1 in {self.variant.id}, a game with turns, not {frame_skip}: "
-                f"a repeated move would be made for the other player, or when it is illegal"
+                f"frame_skip must be 1 in {self.variant.id}, not {frame_skip}: "
+                f"a repeated move could be illegal, or be made for another player"
             )
         self.settings = self._settings({})
         self._options = {
@@ -113,7 +113,7 @@ class Configuration:
         env = type(self.core)
         ranged = {k: _ranged(k, v, lanes, env) for k, v in self.per_lane.items() if k in env.ranges}
         rows = np.empty((len(lanes), len(self.settings) // 4), np.uint32)
-        for members, kind in self._kinds(lanes):
+        for members, kind in self.kinds(lanes):
             part = rows[members]
             part[:] = np.frombuffer(kind.reset_settings(reset_options), np.uint32)
             core = _with(kind.core, **{name: values[members] for name, values in ranged.items()})
@@ -144,7 +144,7 @@ class Configuration:
     def _under(self, options: Mapping[str, Any]) -> Configuration:
         return Configuration(type(self.core), self.variant, options)
 
-    def _kinds(self, lanes: Ids) -> Iterator[tuple[Ids | slice, Configuration]]:
+    def kinds(self, lanes: Ids) -> Iterator[tuple[Ids | slice, Configuration]]:
         """Those among `lanes` that agree in all but the env's `ranges`, and one that they share."""
         others = [v.values[lanes] for k, v in self.per_lane.items() if k not in self.core.ranges]
         if not others or not len(lanes):

@@ -90,7 +90,7 @@ def _reconcile(core: EnvCore, given: Mapping[str, Any], lanes: Records, running:
 def hiding(configuration: Configuration, chosen: Ids) -> Iterator[tuple[Ids, EnvCore]]:
     """Those of the chosen lanes that have hidden state, in groups that one core describes."""
     if type(configuration.core).hidden_state is not EnvCore.hidden_state:
-        for members, kind in configuration._kinds(chosen):
+        for members, kind in configuration.kinds(chosen):
             if kind.core.hidden_state():
                 yield chosen[members], kind.core
 

@@ -140,12 +140,12 @@ def _from_archive(header: dict[str, Any], archive: Arrays) -> Snapshot:
 
 
 def _playable(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    """A released file may have a frame skip in a game with turns. Its positions are sound."""
+    """A released file may have a frame skip in a game that takes none. Its positions are sound."""
     if np.all(np.asarray(options.get("frame_skip", 1)) == 1):
         return options
     envs = registry().envs
     # Only an installed id is looked up: a path would run code.
-    if env_id not in envs.names() or not envs[env_id].env.design.turns:
+    if env_id not in envs.names() or envs[env_id].env.skips_frames():
         return options
-    warnings.warn(f"{env_id} has turns, so this snapshot's frame_skip is now 1", stacklevel=2)
+    warnings.warn(f"{env_id} skips no frames: this snapshot's frame_skip is now 1", stacklevel=2)
     return options | {"frame_skip": 1}

@@ -81,6 +81,11 @@ class EnvCore(ABC):
     reference: ClassVar[Any] = None
     """For `fpga-gym check`, Verilog or C again in Python: a module with reset, tick and observe."""
 
+    @classmethod
+    def skips_frames(cls) -> bool:
+        """False if a repeated move could be another player's, or be illegal and lose the game."""
+        return not cls.design.turns
+
     def action_space(self) -> spaces.Space[Any]:
         """One lane's actions: Discrete, MultiDiscrete, MultiBinary, or a Box of float32."""
         return layout_spaces.for_action(self.design.name, self.signature.action)

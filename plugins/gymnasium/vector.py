@@ -115,13 +115,14 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return results and self._seen(results)
 
     def copy_lanes(
-        self, source_ids: Any, target_ids: Any, *, rng: bool = True
+        self, source_ids: Any, target_ids: Any, *, rng: bool = True, see_hidden: bool = False
     ) -> tuple[Any, Infos]:
         """Makes each target what its source was before the call, and observes every lane.
 
-        One source may serve all targets. Without `rng` the targets keep their own random streams.
+        One source may serve all targets. Without `rng` the targets keep their own random streams,
+        from which they draw the env's hidden state anew, unless `see_hidden`.
         """
-        self._batch.copy_lanes(source_ids, target_ids, rng=rng)
+        self._batch.copy_lanes(source_ids, target_ids, rng=rng, see_hidden=see_hidden)
         return self._seen(self._batch.observe())
 
     def render(self) -> tuple[Any, ...] | None:

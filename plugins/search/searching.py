@@ -123,9 +123,7 @@ def _action_count(batch: Batch) -> int:
 
 
 def _must_redraw(batch: Batch, see_hidden: Any) -> bool:
-    if not isinstance(see_hidden, bool | np.bool_):
-        raise InvalidTypeError(f"see_hidden must be True or False, not {reprlib.repr(see_hidden)}")
-    if see_hidden:
+    if checks.flag("see_hidden", see_hidden):
         return False
     lanes = np.arange(batch.num_envs)
     lane_fields.require_redraw(batch.configuration, lanes, "a search")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from support import disk
-from support.catalogue import IDS, design_of
+from support.catalogue import IDS, frame_skip_of
 
 import fpga_gym
 from fpga_gym import Snapshot
@@ -49,7 +49,7 @@ def test_format_1_opens_whole(tmp_path):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_a_file_resumes_a_batch_exactly(env_id, tmp_path):
-    skip = np.int64(1 if design_of(env_id).turns else 2)
+    skip = np.int64(frame_skip_of(env_id))
     envs = fpga_gym.make_vec(env_id, 20, frame_skip=skip, max_episode_steps=15)
     envs.reset()
     actions = [envs.action_space.sample() for _ in range(30)]

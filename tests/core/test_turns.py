@@ -133,6 +133,11 @@ def test_a_frame_skip_is_refused_wherever_it_can_be_set(players):
     assert envs.snapshot().lanes["elapsed"].tolist() == [1, 1]
 
 
+def test_2048_takes_no_frame_skip_either():
+    with pytest.raises(fpga_gym.Error, match="frame_skip must be 1 in 2048-v0"):
+        fpga_gym.make_vec("2048-v0", frame_skip=2)
+
+
 @pytest.mark.parametrize("skip", [2, fpga_gym.per_lane([1, 3])])
 def test_a_stored_snapshot_with_a_frame_skip_goes_on_one_move_at_a_time(skip):
     envs = fpga_gym.make_vec("ConnectFour-v0", 2, players=2)

@@ -59,10 +59,10 @@ def copied(tmp_path):
 # Products, division and roots; tables; rows of flags; masks. `nox -s isas` has every id.
 @pytest.mark.parametrize("env_id", ["Acrobot-v1", "Taxi-v4", "Seaquest-v0", "ConnectFour-v0"])
 def test_each_instruction_set_agrees_with_the_baseline(env_id, monkeypatch):
-    batches = []
+    batches, skip = [], 1 if env_id == "ConnectFour-v0" else 2
     for isa in supported_isas():
         monkeypatch.setenv("FPGA_GYM_ISA", isa)
-        batches.append(Batch(env_id, 333, seed=0, max_episode_steps=50, frame_skip=2))
+        batches.append(Batch(env_id, 333, seed=0, max_episode_steps=50, frame_skip=skip))
     space = batch_space(batches[0].core.action_space(), 333)
     space.seed(0)
     for batch in batches:

@@ -12,7 +12,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
-from support.catalogue import DESIGN_IDS, IDS, design_of
+from support.catalogue import DESIGN_IDS, IDS, frame_skip_of
 
 import fpga_gym
 
@@ -106,7 +106,7 @@ def test_stock_wrappers_see_what_they_see_in_a_sync_vector_env():
 def test_a_copy_in_mid_episode_goes_on_alike_and_apart(env_id, duplicate):
     envs = fpga_gym.make_vec(env_id, 9, autoreset_mode="SameStep")
     envs.reset()
-    envs.configure(frame_skip=1 if design_of(env_id).turns else 2, max_episode_steps=25)
+    envs.configure(frame_skip=frame_skip_of(env_id), max_episode_steps=25)
     rollout(envs, 5)
     twin = duplicate(envs)
     expected = rollout(envs)

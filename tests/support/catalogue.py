@@ -26,5 +26,10 @@ def simulated(env_ids, *before):
     return [pytest.param(*before, env_id, marks=marks.get(env_id, ())) for env_id in env_ids]
 
 
+def frame_skip_of(env_id):
+    """More than 1, if the env takes that."""
+    return 2 if registry().envs[env_id].env.skips_frames() else 1
+
+
 def design_of(env_id):
     return registry().envs[env_id].env.design

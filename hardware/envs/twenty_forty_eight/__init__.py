@@ -47,6 +47,10 @@ class TwentyFortyEight(EnvCore):
     )
     render_fps = 4
 
+    @classmethod
+    def skips_frames(cls) -> bool:
+        return False
+
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"board": (0, GREATEST)}
 

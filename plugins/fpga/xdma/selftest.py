@@ -76,7 +76,7 @@ def _first_difference(env_id: str, runs_on: str, lanes: int) -> int | None:
     with _started(env_id, runs_on, lanes) as card, _started(env_id, "cpu", lanes) as cpu:
         for step, actions in enumerate(_actions(card, _STEPS), start=1):
             for batch in (card, cpu):
-                batch.configure(frame_skip=1 + step % 3)
+                batch.configure(frame_skip=1 + step % 3 if batch.core.skips_frames() else 1)
             if _bits(card.step_then_reset(actions)) != _bits(cpu.step_then_reset(actions)):
                 return step
     return None
