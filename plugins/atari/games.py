@@ -1,5 +1,6 @@
 """ale-py's vector env, with its keywords checked: some bad values would crash its C++."""
 
+import math
 import reprlib
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +20,7 @@ from fpga_gym_core import (
 )
 
 MAX_INT = 2**31 - 1  # of ale-py's C++
+MAX_FRAMES = MAX_INT - 1  # ale-py adds one
 
 
 def _flag(name: str, value: Any) -> bool:
@@ -28,9 +30,8 @@ def _flag(name: str, value: Any) -> bool:
 
 
 def _time_limit(name: str, value: Any) -> int:
-    most = MAX_INT - 1  # ale-py adds one
     is_none = isinstance(value, int) and value == NO_LIMIT
-    return most if is_none else checks.integer(name, value, 1, most)
+    return MAX_FRAMES if is_none else checks.integer(name, value, 1, MAX_FRAMES)
 
 
 CHECKS: dict[str, Callable[[str, Any], Any]] = {
@@ -58,13 +59,47 @@ ALE_NAMES = {
 
 
 class Games(AtariVectorEnv):
-    """It takes seeds as Gymnasium's own vector envs do: in a list, and of any size."""
+    """It takes seeds as Gymnasium's own vector envs do: in a list, and of any size.
+
+    It also keeps the time limit and counts the lives. ale-py would leave out the last screen of an
+    episode that either ends, and would start the whole game again when one life is lost.
+    """
+
+    def __init__(
+        self,
+        *,
+        frameskip: int,
+        max_num_frames_per_episode: int,
+        episodic_life: bool = False,
+        **keywords: Any,
+    ) -> None:
+        self.metadata = {}  # ale-py writes into it, and the class's is that of every vector env
+        super().__init__(frameskip=frameskip, max_num_frames_per_episode=MAX_FRAMES, **keywords)
+        self._most_steps = math.ceil(max_num_frames_per_episode / frameskip)
+        self._episodic_life = episodic_life
+        self._steps = np.zeros(self.num_envs, np.int64)  # of each game, over all of its lives
+        self._is_over = np.ones(self.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        """Of the games in a `reset_mask`, those that have only lost a life play on."""
         seeds = None if seed is None else np.array([one % (MAX_INT + 1) for one in seed])
-        obs, info = super().reset(seed=seeds, options=options)
+        chosen = options["reset_mask"] & self._is_over if options else np.ones(self.num_envs, bool)
+        obs, info = super().reset(seed=seeds, options=options and {"reset_mask": chosen})
         del info["env_id"]  # it counts within the group
+        self._steps[chosen] = 0
+        self._lives = info["lives"].copy()
         return obs, info
+
+    def step(self, actions: Any) -> Any:
+        obs, reward, terminated, truncated, info = super().step(actions)
+        self._steps += 1
+        truncated = truncated | (self._steps >= self._most_steps)
+        self._is_over = terminated | truncated
+        if self._episodic_life:
+            lives = info["lives"]  # some games show 0 a little before they are over
+            terminated = terminated | ((lives > 0) & (lives < self._lives))
+            self._lives = lives.copy()
+        return obs, reward, terminated, truncated & ~terminated, info
 
     def close_extras(self, **keywords: Any) -> None:
         vars(self).pop("ale", None)  # only its destructor ends its threads

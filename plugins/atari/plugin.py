@@ -1,7 +1,7 @@
 """Registers the engine. ale-py is imported on first use."""
 
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from gymnasium.vector import VectorEnv
 
@@ -11,6 +11,7 @@ from fpga_gym_kit.extras import require
 
 class Ale(Engine):
     name = "ale-py"
+    scoring: ClassVar[dict[str, Any]] = {"reward_clipping": False, "episodic_life": False}
 
     def claims(self, env_id: str) -> bool:
         return re.fullmatch(r"ALE/\w+-v\d+", env_id) is not None

@@ -58,15 +58,50 @@ def test_episodes_equal_ales_for_the_same_seed_and_actions():
     keywords = {"seed": 7, "history": len(actions), "max_episode_steps": 700}
     with fpga_gym.make_pool("ALE/Breakout-v5", 4, 2, **keywords) as pool:
         found = histories(pool, actions)
+    _, _, reward, terminated, truncated, final_obs = found
+    expected[-1][truncated, -1] = final_obs[truncated, -1]  # ale-py's is stale: see the next test
     np.testing.assert_equal(found, expected)
-    _, _, reward, terminated, truncated, _ = found
     assert all(field.any() for field in (reward, terminated, truncated))
+
+
+@pytest.mark.parametrize(("frame_skip", "limit"), [(1, 120), (4, 120), (4, 118)])
+def test_a_time_limit_does_not_change_what_its_step_shows(frame_skip, limit):
+    actions = np.zeros((120 // frame_skip, 1), int)
+    *_, expected = ales_steps(PONG, 0, actions, frameskip=frame_skip)
+    keywords = {"frame_skip": frame_skip, "max_episode_steps": limit, "history": len(actions)}
+    with fpga_gym.make_pool(PONG, 1, 1, seed=0, **keywords) as pool:
+        *_, truncated, final_obs = histories(pool, actions)
+    assert np.flatnonzero(truncated).tolist() == [len(actions) - 1]
+    np.testing.assert_array_equal(final_obs, expected)
+
+
+@pytest.mark.parametrize(("limit", "ends"), [(108_000, [4, 3, 2, 1, 0, 4]), (240, [4, 3, 4])])
+def test_with_episodic_life_a_lost_life_ends_an_episode_and_the_game_goes_on(limit, ends):
+    def play(**keywords):
+        keywords |= {"seed": 0, "max_episode_steps": limit}
+        with fpga_gym.make_pool("ALE/Breakout-v5", 2, 2, **keywords) as pool:
+            steps = [pool.recv()]
+            for _ in range(170):
+                pool.send([1, 1], [0, 1])
+                steps.append(pool.recv())
+        return steps
+
+    by_life, by_game = play(episodic_life=True), play()
+    np.testing.assert_array_equal([one.obs for one in by_life], [one.obs for one in by_game])
+    lives = [one.final_info["lives"][0] for one in by_life if one.terminated[0]]
+    assert lives[: len(ends)] == ends
+
+
+def test_other_vector_envs_keep_their_metadata(monkeypatch):
+    monkeypatch.setattr(gymnasium.vector.VectorEnv, "metadata", {})
+    fpga_gym.make_pool(PONG, 1, 1).close()
+    assert gymnasium.vector.VectorEnv.metadata == {}
 
 
 def test_ales_keywords_and_a_list_of_seeds_reach_it():
     actions = np.random.default_rng(0).integers(18, size=(60, 2))
     both = {"grayscale": False, "img_height": 105, "img_width": 80, "stack_num": 2, "noop_max": 9}
-    both |= {"full_action_space": True, "episodic_life": True, "repeat_action_probability": 0.5}
+    both |= {"full_action_space": True, "reward_clipping": False, "repeat_action_probability": 0.5}
     expected = ales_steps("ALE/Breakout-v5", np.array([5, 3]), actions, frameskip=3, **both)
     keywords = {"seed": [5, 2**40 + 3], "history": len(actions), "frame_skip": 3, "threads": 1}
     with fpga_gym.make_pool("ALE/Breakout-v5", 2, 2, **keywords, **both) as pool:
@@ -74,7 +109,6 @@ def test_ales_keywords_and_a_list_of_seeds_reach_it():
         assert (pool.single_action_space.n, pool.runs_on) == (18, "cpu")
         found = histories(pool, actions)
     np.testing.assert_equal(found, expected)
-    assert found[3].any()
 
 
 def test_an_ending_comes_with_the_infos_of_both_episodes():
