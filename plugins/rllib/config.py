@@ -38,6 +38,7 @@ def adapt(config: Config) -> Config:
         _check(config.env, config.env_config)
         _check(_evaluation_overrides(config).get("env", config.env), env_configs[1])
         _request_cards(config, env_configs)
+        _evaluate_steps_on_one_env(config)
     return config.env_runners(env_runner_cls=config.env_runner_cls or EnvRunner)
 
 
@@ -64,6 +65,15 @@ def _is_searched(value: object) -> bool:
     """Whether Tune has yet to choose some part of it."""
     _, sampled, grids = parse_spec_vars({"value": value})
     return bool(sampled or grids)
+
+
+def _evaluate_steps_on_one_env(config: AlgorithmConfig) -> None:
+    """If many envs share a number of steps, only the shortest episodes end and are scored."""
+    unit, duration = config.evaluation_duration_unit, str(config.evaluation_duration)
+    by_steps = unit == "timesteps" or duration == "auto"
+    if by_steps and not isinstance(config.evaluation_config, AlgorithmConfig):
+        overrides = {"num_envs_per_env_runner": 1} | _evaluation_overrides(config)
+        config.evaluation(evaluation_config=overrides)
 
 
 def _request_cards(config: AlgorithmConfig, env_configs: list[dict[str, Any]]) -> None:

@@ -1,12 +1,16 @@
 """The env runner: the part that runs wherever Ray puts it."""
 
 import logging
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from gymnasium import VectorizeMode
+from numpy.typing import NDArray
 from ray.rllib.connectors.env_to_module import AddObservationsFromEpisodesToBatch
+from ray.rllib.env.env_runner import ENV_STEP_FAILURE
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 
@@ -28,6 +32,7 @@ class EnvRunner(SingleAgentEnvRunner):
     _batched = False
     _bulk: bulk.BulkSampler | None = None
     _logged_obstacle: str | None = None
+    _owed: NDArray[np.int64] | None = None  # each env's episodes still to end, in `sample`
 
     @property
     def samples_in_bulk(self) -> bool:
@@ -63,6 +68,19 @@ class EnvRunner(SingleAgentEnvRunner):
                 pipeline.insert_before(AddObservationsFromEpisodesToBatch, connector)
         super().make_module()  # type: ignore[no-untyped-call]
 
+    def sample(self, *, num_episodes: Any = None, **keywords: Any) -> list[SingleAgentEpisode]:
+        """Each env plays a fixed share of `num_episodes`: the first to end are the shortest."""
+        if not num_episodes or self.env is None or backend.KEY not in self.config.env_config:
+            return super().sample(num_episodes=num_episodes, **keywords)
+        self._owed = np.bincount(np.arange(num_episodes) % self.num_envs, minlength=self.num_envs)
+        try:
+            episodes = super().sample(num_episodes=num_episodes, **keywords)
+        finally:
+            self._owed = None
+        # The metrics keep a window of the last to end, which would be the longest.
+        random.Random(0).shuffle(self._done_episodes_for_metrics)
+        return episodes
+
     def get_metrics(self) -> dict[str, Any]:
         if self._batched and not bulk.untested_ray():
             # Logging an episode costs more than sampling it, and these would leave the window.
@@ -96,6 +114,16 @@ class EnvRunner(SingleAgentEnvRunner):
         if restart or self._bulk is None:
             self._bulk = bulk.BulkSampler(self)
         return self._bulk.sample(num_timesteps, num_episodes, explore, random_actions)
+
+    def _try_env_step(self, actions: Any) -> Any:
+        """An env that has played its share seems never to end again, so RLlib drops the rest."""
+        results = super()._try_env_step(actions)  # type: ignore[no-untyped-call]
+        if self._owed is None or results == ENV_STEP_FAILURE:
+            return results
+        seen, rewards, terminated, truncated, infos = results
+        terminated, truncated = terminated & (self._owed > 0), truncated & (self._owed > 0)
+        self._owed -= terminated | truncated
+        return seen, rewards, terminated, truncated, infos
 
     def _log_once(self, obstacle: str | None) -> None:
         if obstacle not in (None, self._logged_obstacle):

@@ -122,6 +122,14 @@ def test_dqn_trains_and_evaluates_on_gymnasiums_env(build):
     assert type(algorithm.eval_env_runner.env.unwrapped).__name__ == "SyncVectorEnv"
 
 
+@pytest.mark.parametrize("interval", [None, 1])  # without one, the training runner evaluates
+def test_an_evaluation_scores_long_episodes_too(build, interval):
+    limits = {"max_episode_steps": fpga_gym.per_lane([2, 20] * 4)}
+    config = ppo("Pendulum-v1", FPGA | limits)
+    algorithm = build(config.evaluation(evaluation_interval=interval, evaluation_duration=8))
+    assert algorithm.evaluate()["env_runners"]["episode_len_mean"] == 11
+
+
 def test_appo_trains_with_a_remote_runner(build):
     config = (
         small("Blackjack-v1", algorithm=APPOConfig, num_env_runners=1, rollout_fragment_length=16)

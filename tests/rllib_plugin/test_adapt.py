@@ -39,6 +39,39 @@ def test_an_option_can_differ_between_a_runners_envs():
     assert sorted(map(len, runner.sample(num_episodes=8))) == [3] * 4 + [4] * 4
 
 
+@pytest.mark.parametrize("callbacks", [{}, {"on_episode_end": lambda **_: None}])
+@pytest.mark.parametrize(("count", "lengths"), [(1, [9]), (3, [2, 9, 9]), (4, [2, 2, 9, 9])])
+def test_a_number_of_episodes_is_not_the_shortest(callbacks, count, lengths):
+    env_config = FPGA | {"max_episode_steps": fpga_gym.per_lane([9, 2])}
+    config = small("Pendulum-v1", env_config, num_envs_per_env_runner=2).callbacks(**callbacks)
+    runner = runner_for(config)
+    assert runner.samples_in_bulk == (not callbacks)
+    assert sorted(map(len, runner.sample(num_episodes=count))) == lengths
+    assert runner.get_metrics()["episode_len_mean"].peek() == pytest.approx(np.mean(lengths))
+
+
+def test_the_window_of_metrics_is_not_the_longest_episodes():
+    env_config = FPGA | {"max_episode_steps": fpga_gym.per_lane([2, 4] * 100)}
+    runner = runner_for(small("Pendulum-v1", env_config, num_envs_per_env_runner=200))
+    runner.sample(num_episodes=200)
+    # The mean of 100 of them has a standard error of 0.07.
+    assert runner.get_metrics()["episode_len_mean"].peek() == pytest.approx(3, abs=0.21)
+
+
+@pytest.mark.parametrize(
+    ("settings", "envs"),
+    [
+        ({}, 8),
+        ({"evaluation_duration_unit": "timesteps"}, 1),
+        ({"evaluation_duration": "auto"}, 1),
+        ({"evaluation_duration": "auto", "evaluation_config": {"num_envs_per_env_runner": 2}}, 2),
+    ],
+)
+def test_an_evaluation_by_steps_has_one_env(settings, envs):
+    config = adapt(small().evaluation(**settings))
+    assert config.get_evaluation_config_object().num_envs_per_env_runner == envs
+
+
 def test_other_keys_pass_through_and_the_config_keeps_them():
     env_config = FPGA | {"g": 3.0, "max_episode_steps": 7, "runs_on": "cpu"}
     runner = runner_for(small("Pendulum-v1", env_config))

@@ -122,16 +122,24 @@ def test_runner_settings(settings):
 @pytest.mark.parametrize(
     "calls",
     [
-        [{"num_episodes": 3}, {"num_episodes": 20}, {"num_timesteps": 50}, {"num_episodes": 8}],
         [{"num_timesteps": 50}, {"num_timesteps": 50, "force_reset": True}] * 2,
         [{"num_timesteps": 100, "random_actions": True}] * 2,
         [{}, {}],
     ],
-    ids=["episodes", "force_reset", "random_actions", "defaults"],
+    ids=["force_reset", "random_actions", "defaults"],
 )
 def test_ways_to_sample(calls):
     config = small(env_config=SHORT, rollout_fragment_length=20)
     assert_bulk_is_stock(config, calls)
+
+
+def test_both_loops_give_the_same_number_of_episodes_alike():
+    calls = [{"num_episodes": 3}, {"num_episodes": 20}, {"num_timesteps": 50}, {"num_episodes": 8}]
+    in_bulk = runner_for(small(env_config=SHORT))
+    stock = runner_for(small(env_config=SHORT).callbacks(on_episode_end=lambda **_: None))
+    stock.set_state(in_bulk.get_state())
+    assert (in_bulk.samples_in_bulk, stock.samples_in_bulk) == (True, False)
+    np.testing.assert_equal(record(in_bulk, calls), record(stock, calls))
 
 
 def test_exploring_can_stop_and_start_in_mid_episode():
