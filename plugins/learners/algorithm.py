@@ -71,11 +71,12 @@ class Algorithm(ABC, Generic[S]):
     def _play(
         self, policy: Opponent, episodes: int, seed: int | None, threads: int | None = None
     ) -> Evaluation:
-        task, opponent = self.task, random_opponent(self.task, seed)
+        task, opponent = self.task.scored(), random_opponent(self.task, seed)
         table = task.table(episodes, opponent, self.settings.eval_ticks, seed=seed, threads=threads)
         with contextlib.closing(table):
-            returns, verdicts = play(table, policy)
-        return summary(self.steps, returns, verdicts if task.has_winner else None)
+            returns, verdicts, truncated = play(table, policy)
+        cut = truncated if task.is_endless else 0  # the env's own limit ends a whole episode
+        return summary(self.steps, returns, cut, verdicts if task.has_winner else None)
 
 
 class Synchronous(Algorithm[S]):
@@ -96,7 +97,7 @@ class Synchronous(Algorithm[S]):
         settings, evaluated_at = self.settings, self.steps
         with contextlib.closing(self.rounds(training, threads)) as rounds:
             for _ in rounds:
-                if self.steps >= min(steps, evaluated_at + settings.eval_interval):
+                if self.steps >= min(steps, settings.evaluation_after(evaluated_at)):
                     evaluated_at = self.steps
                     if report(self.assess(seed_from(evaluation), threads)) or self.steps >= steps:
                         return

@@ -24,6 +24,7 @@ class Evaluation(NamedTuple):
     std: float  # of a sample, or 0 for one episode
     wins: int | None = None  # these two are for a game that has a winner
     losses: int | None = None
+    cut: int = 0  # how many had not ended after `eval_ticks`, and count only up to there
 
     def interval(self) -> tuple[float, float]:
         """The 95% confidence interval of the mean, by Student's t."""
@@ -41,27 +42,33 @@ class Evaluation(NamedTuple):
         return (wins + _Z**2 / 2 - margin) / total, (wins + _Z**2 / 2 + margin) / total
 
 
-def summary(steps: int, returns: NDArray[Any], verdicts: NDArray[Any] | None = None) -> Evaluation:
+def summary(
+    steps: int, returns: NDArray[Any], cut: int = 0, verdicts: NDArray[Any] | None = None
+) -> Evaluation:
     std = float(returns.std(ddof=1)) if len(returns) > 1 else 0.0
-    tally = () if verdicts is None else (int((verdicts > 0).sum()), int((verdicts < 0).sum()))
-    return Evaluation(steps, len(returns), float(returns.mean()), std, *tally)
+    result = Evaluation(steps, len(returns), float(returns.mean()), std, cut=cut)
+    if verdicts is None:
+        return result
+    return result._replace(wins=int((verdicts > 0).sum()), losses=int((verdicts < 0).sum()))
 
 
-def play(table: Table, policy: Callable[[Sight], Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each lane's return, and the reward with which it terminated.
+def play(table: Table, policy: Callable[[Sight], Any]) -> tuple[NDArray[Any], NDArray[Any], int]:
+    """Each lane's return, the reward with which it terminated, and how many ran out of time.
 
     A lane plays one episode: the first to finish, of many, would be the shortest.
     """
     table.start()
+    truncated = 0
     returns, verdicts = np.zeros((2, table.lanes))
     running, actions = np.ones(table.lanes, bool), np.array(policy(table.see()))
     while True:
         outcome = table.step(actions, running)
         returns += outcome.reward * running
         verdicts += outcome.reward * (running & outcome.terminated)
+        truncated += int((running & outcome.ended & ~outcome.terminated).sum())
         running &= ~outcome.ended
         if not running.any():
-            return returns, verdicts
+            return returns, verdicts, truncated
         actions[running] = policy(table.see(np.flatnonzero(running)))
 
 

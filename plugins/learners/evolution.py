@@ -68,7 +68,10 @@ class Evolution(Synchronous[EvolutionSettings]):
     def evaluate(self, episodes: int, seed: int | None, threads: int | None = None) -> Evaluation:
         if self.task.has_winner:  # returns alone do not tell who won
             return super().evaluate(episodes, seed, threads)
-        return summary(self.steps, self._episodes(self.network, episodes, seed, threads).returns)
+        played = self._episodes(self.network, episodes, seed, threads)
+        at_limit = played.lengths * self.task.options["frame_skip"] >= self.settings.eval_ticks
+        cut = int(at_limit.sum()) if self.task.is_endless else 0
+        return summary(self.steps, played.returns, cut)
 
     def act(self, obs: Any, masks: Any) -> NDArray[Any]:
         return self.to_policy().act(obs, masks)

@@ -119,7 +119,10 @@ class Learner:
         return self._for_each(self._algorithm.scores, obs, action_mask)
 
     def evaluate(self, episodes: int = 100, *, seed: int | None = None) -> Evaluation:
-        """Plays that many episodes with the best actions. Any other players move at random."""
+        """Plays that many episodes with the best actions. Any other players move at random.
+
+        If the env has no time limit, the result's `cut` counts those that outlast `eval_ticks`.
+        """
         return self._algorithm.evaluate(checks.integer("episodes", episodes, 1, MAX_EPISODES), seed)
 
     def to_torch(self) -> nn.Module:

@@ -65,6 +65,7 @@ class TensorBoard(Output):
     def add(self, result: Evaluation, rate: float) -> None:
         self._writer.add_scalar("mean_return", result.mean, result.steps)
         self._writer.add_scalar("steps_per_second", rate, result.steps)
+        self._writer.add_scalar("episodes_cut", result.cut, result.steps)
         if result.wins is not None:
             self._writer.add_scalar("win_rate", result.wins / result.episodes, result.steps)
         self._writer.flush()

@@ -82,6 +82,8 @@ class Eval(Command):
         add("--env", metavar="PATH", help="where its env is, if that is not installed")
         add("--episodes", type=int, default=100, metavar="N", help="default: %(default)s")
         add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
+        ticks = "where it cuts an episode that has no time limit (default: %(default)s)"
+        add("--eval-ticks", type=int, default=100_000, metavar="N", help=ticks)
         add("--runs-on", metavar="DEVICE", help=_RUNS_ON_HELP)
         add("--json", action="store_true", help="print JSON")
         add_set_argument(parser)
@@ -94,6 +96,7 @@ class Eval(Command):
             arguments.env,
             runs_on=arguments.runs_on,
             options=dict(arguments.set),
+            eval_ticks=arguments.eval_ticks,
         )
         result = learner.evaluate(arguments.episodes, seed=arguments.seed)
         if arguments.json:

@@ -1,11 +1,13 @@
 """How `solve` learns an env, and when a run has got there."""
 
+import dataclasses
 from typing import NamedTuple
 
 from gymnasium import spaces
 
 from fpga_gym_core import Preset
 from fpga_gym_learners.evaluation import Evaluation
+from fpga_gym_learners.settings import settings_for
 from fpga_gym_learners.task import Task
 
 _MOST_EVOLVED_INPUTS = 16  # with more, gradients find the weights sooner
@@ -23,6 +25,8 @@ class Goal(NamedTuple):
     def is_met(self, result: Evaluation) -> bool:
         if self.of_wins:
             return result.win_interval()[0] >= self.level
+        if result.cut and result.mean < 0:  # where playing on costs, a cut flatters the score
+            return False
         return (result.interval()[0] if self.is_strict else result.mean) >= self.level
 
     def __str__(self) -> str:
@@ -30,10 +34,17 @@ class Goal(NamedTuple):
         return f"{what}, with 95% confidence" if self.is_strict else what
 
 
-def preset_for(task: Task) -> Preset:
-    """The env's own, or one to suit its spaces."""
-    if task.preset:
-        return task.preset
+def preset_for(task: Task, algo: str | None) -> Preset:
+    """The env's own, or one to suit its spaces. Another `algo` gets the same task and test."""
+    preset = task.preset or _to_suit(task)
+    if algo in (None, preset.algo):
+        return preset
+    settings = vars(settings_for(preset.algo, dict(preset.settings)))
+    test = {name: value for name, value in settings.items() if name.startswith("eval_")}
+    return dataclasses.replace(preset, algo=algo, settings=test)
+
+
+def _to_suit(task: Task) -> Preset:
     seen = task.observation_space
     inputs = spaces.flatdim(seen)
     if inputs <= _MOST_EVOLVED_INPUTS and seen.dtype == "float32" and task.players == 1:

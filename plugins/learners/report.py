@@ -21,6 +21,7 @@ class Report:
         self._learner, self._path, self._save_every = learner, path, save_every
         self._bar = Bar(learner.steps, steps) if sys.stdout.isatty() else None
         self._outputs, self._first_step = outputs, learner.steps
+        self.results: list[Evaluation] = []  # the curve's earlier ones may be under other options
         self._started = self._saved = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -38,18 +39,21 @@ class Report:
         self._save()
         steps, seconds = self._learner.steps - self._first_step, self._saved - self._started
         print(f"trained for {steps:,} steps in {seconds:.1f} s: {steps / seconds:,.0f} a second")
-        if self._learner.curve:
-            print(describe(self._learner, self._learner.curve[-1]))
+        if self.results:
+            print(describe(self._learner, self.results[-1]))
         paths = [self._path, *(output.finish(self._learner) for output in self._outputs)]
         print(f"wrote {' and '.join(map(str, paths))}")
 
     def show(self, result: Evaluation) -> None:
+        self.results.append(result)
         rate = (result.steps - self._first_step) / (time.monotonic() - self._started)
-        best = max(earlier.mean for earlier in self._learner.curve)
+        best = max(earlier.mean for earlier in self.results)
         mean, best_mean = _rounded(result.interval(), result.mean, best)
         status = f"return {mean}, best {best_mean}, {rate:,.0f} steps/s"
         if result.wins is not None:
             status = f"wins {result.wins / result.episodes:.0%}, {status}"
+        if result.cut:
+            status += f", {result.cut:,} of {result.episodes:,} episodes cut short"
         for output in self._outputs:
             output.add(result, rate)
         if self._bar:
@@ -65,22 +69,28 @@ class Report:
 
 
 def describe(learner: Learner, result: Evaluation) -> str:
-    start = f"{learner.algo} on {learner.env_id} after {result.steps:,} steps:"
+    text = f"{learner.algo} on {learner.env_id} after {result.steps:,} steps: {_score(result)}"
+    if result.cut:
+        text += (
+            f"\n{result.cut:,} of {result.episodes:,} episodes had not ended after "
+            f"{learner.settings.eval_ticks:,} ticks, and were cut there. --eval-ticks allows more."
+        )
+    return text
+
+
+def _score(result: Evaluation) -> str:
     if result.wins is not None and result.losses is not None:
         interval = [100 * end for end in result.win_interval()]
         shares = (100 * count / result.episodes for count in (result.wins, result.losses))
         low, high, won, lost = _rounded(interval, *interval, *shares)
         return (
-            f"{start} won {won}% of {result.episodes:,} games "
+            f"won {won}% of {result.episodes:,} games "
             f"(95% interval {low}% to {high}%) and lost {lost}%"
         )
     low, high, mean = _rounded(result.interval(), *result.interval(), result.mean)
     if result.episodes == 1:
-        return f"{start} a return of {mean} in one episode"
-    return (
-        f"{start} a mean return of {mean} in {result.episodes:,} episodes "
-        f"(95% interval {low} to {high})"
-    )
+        return f"a return of {mean} in one episode"
+    return f"a mean return of {mean} in {result.episodes:,} episodes (95% interval {low} to {high})"
 
 
 def _rounded(interval: Sequence[float], *values: float) -> list[str]:

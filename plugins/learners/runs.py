@@ -1,14 +1,16 @@
 """A run from the command line. `train` and `solve` differ in their preset and their goal."""
 
-import dataclasses
 import math
 import shlex
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fpga_gym_core import InvalidValueError, Preset, checks
 from fpga_gym_kit.extras import require
+from fpga_gym_learners.claims import claim
 from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.learner import Learner
 from fpga_gym_learners.outputs import Curve, Output, TensorBoard
@@ -21,7 +23,8 @@ from fpga_gym_learners.task import Task, task_for
 def train(arguments: Namespace) -> int:
     task = task_for(arguments.env, dict(arguments.set), arguments.runs_on)
     goal = Goal(math.inf if task.threshold is None else task.threshold)
-    if not _run(arguments, task, Preset("actor-critic", steps=1_000_000), goal):
+    preset = Preset(arguments.algo or "actor-critic", steps=1_000_000)
+    if not _run(arguments, task, preset, goal):
         command = shlex.join(["fpga-gym", "solve", arguments.env])
         print(f"`{command}` chooses the algorithm and its settings to suit the env")
     return 0
@@ -30,7 +33,7 @@ def train(arguments: Namespace) -> int:
 def solve(arguments: Namespace) -> int:
     """Its exit status is 1 if it falls short."""
     task = task_for(arguments.env, dict(arguments.set), arguments.runs_on)
-    preset = preset_for(task)
+    preset = preset_for(task, arguments.algo)
     if preset.goal is None:
         goal = Goal(math.inf if task.threshold is None else task.threshold, is_strict=True)
     else:
@@ -40,8 +43,6 @@ def solve(arguments: Namespace) -> int:
 
 def _run(arguments: Namespace, task: Task, preset: Preset, goal: Goal) -> bool:
     """Flags go before the preset and the goal. Returns false if it fell short of a goal."""
-    if arguments.algo not in (None, preset.algo):
-        preset = dataclasses.replace(preset, algo=arguments.algo, settings={}, options={})
     if arguments.until is not None:
         goal = Goal(checks.number("--until", arguments.until, -math.inf, math.inf))
     steps = preset.steps if arguments.steps is None else arguments.steps
@@ -49,25 +50,40 @@ def _run(arguments: Namespace, task: Task, preset: Preset, goal: Goal) -> bool:
     threads = checks.integer("--threads", arguments.threads, 1, MAX_THREADS)
     save_every = checks.number("--save-every", arguments.save_every, 0, math.inf)
     path = arguments.output or Path(f"{task.env_id.replace('/', '-')}-{preset.algo}.npz")
-    if path.exists() and not arguments.resume:
-        raise InvalidValueError(f"{path} exists. Add --resume, or choose another with -o.")
-
-    learner = _learner(arguments, preset, path)
-    if isinstance(learner.settings, WorkerSettings):
-        require("torch", extra="learners").set_num_threads(1)  # their loop has its own
-    with Report(learner, path, steps, save_every, _outputs(arguments, learner, path)) as report:
-
-        def measure(result: Evaluation) -> bool:
-            report.show(result)
-            return goal.is_met(result)
-
-        learner.train(steps, measure=measure, threads=threads)
+    with claim(path):
+        learner = _learner(arguments, preset, path)
+        outputs = _outputs(arguments, learner, path)
+        with Report(learner, path, steps, save_every, outputs) as report:
+            _learn(learner, steps, threads, goal, report)
     if goal.level == math.inf:
         print("there was no goal to reach")
         return True
-    is_met = bool(learner.curve) and goal.is_met(learner.curve[-1])
-    print(f"goal {'reached' if is_met else 'NOT reached'}: {goal}")
+    is_met = bool(report.results) and goal.is_met(report.results[-1])
+    print(f"goal {'reached' if is_met else 'NOT reached'}: {goal}{_departures(learner, preset)}")
     return is_met
+
+
+def _learn(learner: Learner, steps: int, threads: int, goal: Goal, report: Report) -> None:
+    def measure(result: Evaluation) -> bool:
+        report.show(result)
+        return goal.is_met(result)
+
+    if isinstance(learner.settings, WorkerSettings):
+        require("torch", extra="learners").set_num_threads(1)  # their loop has its own
+    learner.train(steps, measure=measure, threads=threads)
+    if learner.steps and not report.results:
+        # No steps were left, and the saved score may be of other options or an earlier network.
+        learner.curve.append(learner.evaluate(learner.settings.eval_episodes, seed=learner.seed))
+        report.show(learner.curve[-1])
+
+
+def _departures(learner: Learner, preset: Preset) -> str:
+    """A flag or a checkpoint may have replaced options for which the preset's goal was set."""
+    return "".join(
+        f", with {name}={learner.options[name]} in place of the preset's {value}"
+        for name, value in preset.options.items()
+        if not np.array_equal(learner.options[name], value)
+    )
 
 
 def _learner(arguments: Namespace, preset: Preset, path: Path) -> Learner:
@@ -79,6 +95,8 @@ def _learner(arguments: Namespace, preset: Preset, path: Path) -> Learner:
             print(f"{path} does not exist yet: starting afresh")
         options = {**preset.options, **options}
         return Learner(arguments.env, preset.algo, options=options, **{**preset.settings, **given})
+    if not arguments.resume:
+        raise InvalidValueError(f"{path} exists. Add --resume, or choose another with -o.")
     learner = Learner.load(path, arguments.env, options=options, **given)
     if arguments.algo not in (None, learner.algo):
         raise InvalidValueError(f"{path} holds {learner.algo}, not {arguments.algo}")

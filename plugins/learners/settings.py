@@ -53,13 +53,17 @@ class Settings:
     learning_rate: float = 1e-3
     eval_interval: int = 10_000
     eval_episodes: int = 20
-    eval_ticks: int = 1000
+    eval_ticks: int = 10_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             low, high, _ = RANGES[name]
             check: Any = checks.integer if isinstance(low, int) else checks.number
             object.__setattr__(self, name, check(name, value, low, high))
+
+    def evaluation_after(self, steps: int) -> int:
+        """When the next is due. They keep to a grid, so that a late one delays no other."""
+        return (steps // self.eval_interval + 1) * self.eval_interval
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +83,6 @@ class EvolutionSettings(Settings):
     learning_rate: float = 3.0
     eval_interval: int = 500_000
     eval_episodes: int = 500
-    eval_ticks: int = 10_000
     width: int = 16
     depth: int = 1
     pairs: int = 64
@@ -94,7 +97,6 @@ class PpoSettings(Settings):
     learning_rate: float = 2e-3
     eval_interval: int = 250_000
     eval_episodes: int = 200
-    eval_ticks: int = 10_000
     width: int = 128
     depth: int = 2
     channels: int = 16

@@ -1,5 +1,6 @@
 """What is to be learned: an env under its options, as one of its players meets it."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -21,6 +22,7 @@ class Task(ABC):
     preset: Preset | None = None
     threshold: float | None = None
     has_winner = False
+    is_endless = False  # it has no time limit, so `table` sets one
     players = movers = 1
     has_mask = False
     masked = False  # it has a mask, with a flag for each of the player's actions
@@ -32,6 +34,10 @@ class Task(ABC):
     @abstractmethod
     def table(self, lanes: int, opponent: Opponent, ticks: int, **keywords: Any) -> Table:
         """`keywords` are `seed` and `threads`. `ticks` limits episodes that have no limit."""
+
+    def scored(self) -> "Task":
+        """The same without any aids to learning, so that a return is the game's own score."""
+        return self
 
     def pool(self, groups: int, size: int, **keywords: Any) -> Pool:
         return Pool(self.env, groups * size, size, runs_on=self.runs_on, **keywords | self.options)
@@ -68,13 +74,13 @@ class CoreTask(Task):
         if (column := signature.mask_column) is not None:
             flags = signature.columns[column].shape[self.movers > 1 :]
             self.has_mask, self.masked = True, self.is_discrete and flags == (self.outputs(),)
+        self.is_endless = self.options["max_episode_steps"] == NO_LIMIT
         self._kind = Solo if self.players == 1 else Turns if signature.turns else Together
         Batch(env, 1, runs_on=runs_on, **self.options).close()  # a missing device shows now
 
     def limited(self, ticks: int) -> dict[str, Any]:
         """The options, with that time limit if they have none: a poor policy might never end."""
-        is_endless = self.options["max_episode_steps"] == NO_LIMIT
-        return self.options | {"max_episode_steps": ticks} if is_endless else self.options
+        return self.options | {"max_episode_steps": ticks} if self.is_endless else self.options
 
     def table(self, lanes: int, opponent: Opponent, ticks: int, **keywords: Any) -> Table:
         batch = Batch(self.env, lanes, runs_on=self.runs_on, **keywords, **self.limited(ticks))
@@ -92,6 +98,11 @@ class EngineTask(Task):
 
     def table(self, lanes: int, opponent: Opponent, ticks: int, **keywords: Any) -> Table:
         return Pooled(self.pool(1, lanes, **keywords))
+
+    def scored(self) -> Task:
+        task = copy.copy(self)
+        task.options = self.options | getattr(registry().envs.engine_of(self.env), "scoring", {})
+        return task
 
 
 def task_for(env: str, options: Mapping[str, Any], runs_on: str | None) -> Task:

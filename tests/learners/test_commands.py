@@ -87,6 +87,23 @@ def test_training_stops_at_a_good_enough_evaluation():
     assert Learner.load("a.npz").steps == 8
 
 
+@pytest.mark.parametrize("flags", [[], ["--resume"], ["--resume", "-o", "link.npz"]])
+def test_a_second_run_on_the_same_file_is_refused(flags, monkeypatch, capsys):
+    command, second, save = [*TRAIN, "--steps=0", "--no-curve"], [], Learner.save
+    Path("link.npz").symlink_to("a.npz")
+
+    def save_after_another_has_started(learner, path):
+        monkeypatch.setattr(Learner, "save", save)
+        second.append(main([*command, *flags, "--seed=2"]))
+        save(learner, path)
+
+    monkeypatch.setattr(Learner, "save", save_after_another_has_started)
+    assert (main([*command, "--seed=1"]), second) == (0, [1])
+    assert "another run is writing" in capsys.readouterr().err
+    assert Learner.load("a.npz").seed == 1
+    assert {path.name for path in Path().iterdir()} == {"a.npz", "link.npz"}
+
+
 def test_record_plays_the_checkpoint():
     options = {"desc": ["SFFG"], "is_slippery": False}
     learner = Learner("FrozenLake-v1", "one-step-q", options=options)

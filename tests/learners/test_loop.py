@@ -150,7 +150,7 @@ def test_users_bring_a_network_an_optimiser_and_an_exploration(tmp_path):
     "env_id", ["Blackjack-v1", "CliffWalking-v1", "MinAtar/Seaquest-v0", "Taxi-v3"]
 )
 def test_every_kind_of_observation(env_id):
-    learner = Learner(env_id, "actor-critic", **SMALL)
+    learner = Learner(env_id, "actor-critic", eval_ticks=100, **SMALL)
     before = weights(learner)
     learner.train(60)
     assert not torch.equal(weights(learner), before)
@@ -168,7 +168,7 @@ def test_an_evaluation_is_each_lanes_first_episode():
             obs, reward, terminated, truncated, _ = env.step(learner.act(obs[None])[0])
             total, over = total + reward, terminated or truncated
         returns.append(total)
-    expected = 0, 6, np.mean(returns), np.std(returns, ddof=1), None, None
+    expected = 0, 6, np.mean(returns), np.std(returns, ddof=1), None, None, 0
     assert learner.evaluate(6, seed=4) == pytest.approx(expected)
 
 

@@ -64,12 +64,40 @@ def test_an_authors_preset_and_the_flags_that_go_before_it(add_plugin, capsys):
     assert 500 <= learner.steps < 900
 
     assert main(["solve", "Mine-v0", "--resume", "--steps=1000", "--until=5"]) == 0
-    assert "goal reached: a mean return of 5\n" in capsys.readouterr().out
+    assert "goal reached: a mean return of 5, with frame_skip=1 in" in capsys.readouterr().out
     assert Learner.load("Mine-v0-es.npz").settings.width == 2
-    # Another algorithm drops the preset's limit, and without one luck can reach the goal.
-    another = ["--algo=n-step-q", "--set=max_episode_steps=9"]
-    assert main(["solve", "Mine-v0", *another, "--no-curve", "--steps=1"]) == 1
-    assert {path.name for path in Path().iterdir()} == {"Mine-v0-es.npz", "Mine-v0-n-step-q.npz"}
+
+
+def test_another_algorithm_gets_the_presets_task_and_test(add_plugin):
+    settings, options = {"pairs": 3, "eval_episodes": 7}, {"max_episode_steps": 9}
+    add_plugin(envs=[mine(CartPole, preset=Preset("es", 10, 500, settings, options))])
+    assert main(["solve", "Mine-v0", "--algo=n-step-q", "--no-curve", "--steps=1"]) == 1
+    assert [path.name for path in Path().iterdir()] == ["Mine-v0-n-step-q.npz"]
+    learner = Learner.load("Mine-v0-n-step-q.npz")
+    assert (learner.options["max_episode_steps"], learner.curve[-1].episodes) == (9, 7)
+
+
+def test_an_algorithm_that_cannot_play_the_presets_task_is_refused(capsys):
+    assert main(["solve", "ConnectFour-v0", "--algo=es", "--steps=0"]) == 1
+    assert "has 2 players" in capsys.readouterr().err
+
+
+def test_a_resumed_run_with_no_steps_left_is_judged_afresh(add_plugin, capsys):
+    add_plugin(envs=[mine(CartPole, preset=Preset("es", 5, 1, options={"max_episode_steps": 6}))])
+    solve = ["solve", "Mine-v0", "--seed=0", "--resume"]
+    assert main(solve) == main(solve) == 0
+    assert capsys.readouterr().out.endswith("reached: a mean return of 5, with 95% confidence\n")
+    for flags in ["--set=max_episode_steps=3"], []:  # the second finds the change in the file
+        assert main([*solve, *flags]) == 1
+        said = capsys.readouterr().out
+        assert "a mean return of 3.0 in" in said
+        assert said.endswith("with max_episode_steps=3 in place of the preset's 6\n")
+
+
+def test_a_cut_does_not_reach_a_goal_that_playing_on_would_miss():
+    assert Goal(-20).is_met(Evaluation(0, 2, -10, 0))
+    assert not Goal(-20).is_met(Evaluation(0, 2, -10, 0, cut=2))
+    assert Goal(5).is_met(Evaluation(0, 2, 10, 0, cut=2))
 
 
 @pytest.mark.parametrize(("base", "algo"), [(CartPole, "es"), (ConnectFour, "ppo")])

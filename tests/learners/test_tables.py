@@ -36,7 +36,7 @@ def table_of(env_id, **options):
 
 @pytest.mark.parametrize("env_id", ["ConnectFour-v0", "Othello-v0"])
 def test_each_lane_gets_its_own_seats_result(env_id):
-    returns, verdicts = play(table_of(env_id), lambda sight: leftmost(sight.masks))
+    returns, verdicts, _ = play(table_of(env_id), lambda sight: leftmost(sight.masks))
     assert returns.tolist() == verdicts.tolist() == [by_hand(env_id, n)[0] for n in range(LANES)]
     assert len(set(returns)) > 1
 

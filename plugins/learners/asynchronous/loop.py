@@ -103,7 +103,7 @@ class Loop:
     def _evaluate_if_due(self) -> None:
         if self._evaluating.acquire(blocking=False):
             try:
-                is_due = self._shared.steps - self._evaluated_at >= self._settings.eval_interval
+                is_due = self._shared.steps >= self._settings.evaluation_after(self._evaluated_at)
                 if is_due and not self._pool.closed:  # the last evaluation may have ended the run
                     self._evaluated_at = self._shared.steps
                     self._evaluate()
