@@ -50,6 +50,8 @@ class Engine(ABC):
     """Runs envs that are no `EnvCore`, such as an emulator's. Only a pool can have them."""
 
     name: ClassVar[str]
+    scoring: ClassVar[dict[str, Any]] = {}
+    """The keywords under which a return is the game's own score, as when rewards are not clipped."""
 
     @abstractmethod
     def claims(self, env_id: str) -> bool:

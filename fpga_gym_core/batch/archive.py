@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import reprlib
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
@@ -12,6 +13,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 import numpy as np
 
 from fpga_gym_core.errors import Error, InvalidTypeError, InvalidValueError
+from fpga_gym_core.registry import registry
 
 Arrays = dict[str, Any]
 T = TypeVar("T")
@@ -46,6 +48,18 @@ class Archive(NamedTuple):
         ):
             return str(_header(archive)["format"]).removeprefix("fpga-gym ")
         return None
+
+    @staticmethod
+    def playable(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+        """Stored options. A released file may have a frame skip in a game that takes none."""
+        if np.all(np.asarray(options.get("frame_skip", 1)) == 1):
+            return options
+        envs = registry().envs
+        # Only an installed id is looked up: a path would run code.
+        if env_id not in envs.names() or envs[env_id].env.skips_frames():
+            return options
+        warnings.warn(f"{env_id} skips no frames, so this file's frame_skip is now 1", stacklevel=2)
+        return options | {"frame_skip": 1}
 
     def write(self, file: IO[bytes], header: dict[str, Any], arrays: Arrays) -> None:
         """It refuses what `read` could not give back."""

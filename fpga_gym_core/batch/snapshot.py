@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import reprlib
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import IO, Any, ClassVar
@@ -17,7 +16,6 @@ from fpga_gym_core import checks
 from fpga_gym_core.batch.archive import Archive, Arrays
 from fpga_gym_core.batch.per_lane import PerLane, options_of, per_lane
 from fpga_gym_core.errors import InvalidValueError
-from fpga_gym_core.registry import registry
 from fpga_gym_kit.files import replacing
 
 _ARCHIVE = Archive("snapshot", version=2)
@@ -131,21 +129,9 @@ def _from_archive(header: dict[str, Any], archive: Arrays) -> Snapshot:
     options = dict(header["options"]) | {name: per_lane(values) for name, values in own.items()}
     return Snapshot(
         env_id=header["env_id"],
-        options=_playable(header["env_id"], options),
+        options=Archive.playable(header["env_id"], options),
         state=state,
         lanes=lanes,
         started=bool(header["started"]),
         episodes=episodes,
     )
-
-
-def _playable(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    """A released file may have a frame skip in a game that takes none. Its positions are sound."""
-    if np.all(np.asarray(options.get("frame_skip", 1)) == 1):
-        return options
-    envs = registry().envs
-    # Only an installed id is looked up: a path would run code.
-    if env_id not in envs.names() or envs[env_id].env.skips_frames():
-        return options
-    warnings.warn(f"{env_id} skips no frames: this snapshot's frame_skip is now 1", stacklevel=2)
-    return options | {"frame_skip": 1}

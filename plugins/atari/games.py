@@ -1,7 +1,6 @@
 """ale-py's vector env, with its keywords checked: some bad values would crash its C++."""
 
 import math
-import reprlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,19 +13,12 @@ from fpga_gym_core import (
     MAX_FRAME_SKIP,
     MAX_THREADS,
     NO_LIMIT,
-    InvalidTypeError,
     UnknownNameError,
     checks,
 )
 
 MAX_INT = 2**31 - 1  # of ale-py's C++
 MAX_FRAMES = MAX_INT - 1  # ale-py adds one
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InvalidTypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
-    return bool(value)
 
 
 def _time_limit(name: str, value: Any) -> int:
@@ -43,12 +35,12 @@ CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "stack_num": partial(checks.integer, low=1, high=64),
     "img_height": partial(checks.integer, low=1, high=1024),
     "img_width": partial(checks.integer, low=1, high=1024),
-    "grayscale": _flag,
-    "maxpool": _flag,
-    "full_action_space": _flag,
-    "episodic_life": _flag,
-    "reward_clipping": _flag,
-    "use_fire_reset": _flag,
+    "grayscale": checks.flag,
+    "maxpool": checks.flag,
+    "full_action_space": checks.flag,
+    "episodic_life": checks.flag,
+    "reward_clipping": checks.flag,
+    "use_fire_reset": checks.flag,
 }
 ALE_NAMES = {
     "frame_skip": "frameskip",

@@ -60,6 +60,7 @@ def _parse(header: dict[str, Any], arrays: Arrays) -> Checkpoint:
     for name, values in arrays.items():
         if np.isnan(values).any():
             raise ValueError(f"{name} holds NaN")
+    learner["options"] = Archive.playable(learner["env_id"], learner["options"])
     return Checkpoint(learner, curve, state)
 
 

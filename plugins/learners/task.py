@@ -100,8 +100,9 @@ class EngineTask(Task):
         return Pooled(self.pool(1, lanes, **keywords))
 
     def scored(self) -> Task:
-        task = copy.copy(self)
-        task.options = self.options | getattr(registry().envs.engine_of(self.env), "scoring", {})
+        task, engine = copy.copy(self), registry().envs.engine_of(self.env)
+        assert engine is not None
+        task.options = self.options | engine.scoring
         return task
 
 

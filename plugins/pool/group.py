@@ -10,9 +10,11 @@ from fpga_gym_core import (
     Batch,
     CallOrderError,
     Columns,
+    DesignError,
     InvalidValueError,
     Results,
     Snapshot,
+    lane_fields,
     per_lane,
 )
 from fpga_gym_pool.arrival import Arrival, Trail
@@ -115,20 +117,30 @@ class CoreGroup(Group):
     def watch(self, seconds: float) -> None:
         self.batch.done(min(seconds, _WATCH_SECONDS))
 
+    def collect(self) -> Arrival:
+        try:
+            return super().collect()
+        except DesignError as error:
+            raise self._located(error) from None
+
     def configure(self, rows: Rows, options: dict[str, Any]) -> None:
         try:
             self.batch.configure(**{name: per_lane(value, rows) for name, value in options.items()})
         except InvalidValueError as error:
-            where = f"in the group whose lane 0 is env {self.ids[0]}"
-            raise InvalidValueError(f"{where}: {error}") from None
+            raise self._located(error) from None
+
+    def _located(self, error: Exception) -> Exception:
+        return type(error)(f"in the group whose lane 0 is env {self.ids[0]}: {error}")
 
     def snapshot(self, rows: Rows) -> Snapshot:
         return self.batch.snapshot()[rows]
 
-    def restore(self, saved: Snapshot, rows: Rows) -> Arrival:
+    def restore(self, saved: Snapshot, rows: Rows, redraws: bool) -> Arrival:
         """`saved` has been checked, and holds one lane or one for each row."""
         whole = self.batch.snapshot()
         theirs = self.batch.configuration.replaced(saved.options)
+        if redraws:
+            lane_fields.require_redraw(theirs, np.arange(saved.num_envs), "a copy with rng=False")
         own = self.batch.configuration.per_lane.keys() | theirs.per_lane.keys()
         for name, value in theirs.options.items():
             if name in own:
@@ -143,9 +155,10 @@ class CoreGroup(Group):
         for ours, fields in (whole.state, saved.state), (whole.lanes, saved.lanes):
             for name, values in fields.items():
                 ours[name][rows] = values
-        results = self.batch.restore(whole)
-        assert results is not None
-        return self._afresh(results)
+        self.batch.restore(whole)
+        if redraws:
+            self.batch.copy_lanes(rows, rows, rng=False)
+        return self._afresh(self.batch.observe())
 
     def _blank_actions(self) -> NDArray[Any]:
         signature = self.batch.core.signature

@@ -160,19 +160,23 @@ class Pool:
             group, rows = self._held_rows(env_ids)
             return group.snapshot(rows)
 
-    def restore(self, saved: Snapshot, env_ids: Any, *, rng: bool = True) -> Arrival:
+    def restore(
+        self, saved: Snapshot, env_ids: Any, *, rng: bool = True, see_hidden: bool = False
+    ) -> Arrival:
         """Puts a snapshot's lanes, or copies of its only lane, in some lanes of one group.
 
         They must await their actions. With `rng=False` they keep their own random streams, so
-        that copies meet different luck. Returns the whole group as it now is, with no history.
+        that copies meet different luck, and draw the env's hidden state anew unless `see_hidden`.
+        Returns the whole group as it now is, with no history.
         """
         with self._lock:
             group, rows = self._held_rows(env_ids)
             _check_snapshot(saved, group.batch, len(rows))
+            rng, see_hidden = checks.flag("rng", rng), checks.flag("see_hidden", see_hidden)
             if not rng:
                 lanes = {name: values for name, values in saved.lanes.items() if name != "rng"}
                 saved = dataclasses.replace(saved, lanes=lanes)
-            return group.restore(saved, rows)
+            return group.restore(saved, rows, redraws=not (rng or see_hidden))
 
     def close(self) -> None:
         """Abandons the steps in flight and ends the pool's threads. A waiting `recv` raises."""

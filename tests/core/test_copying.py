@@ -1,5 +1,7 @@
 """Copying lanes, indexing snapshots, and lanes that hold still."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from support import high_card
@@ -138,3 +140,44 @@ def test_a_lane_that_holds_still_keeps_its_text():
     envs.step([2, 2])
     envs.step([0, 0], mask=[True, False])
     assert [text.split()[0] for text in envs.render()] == ["(Left)", "(Right)"]
+
+
+def hole_cards(restore_copies):
+    """Of 400 copies of one hand of Blackjack, whose hole card is a seven."""
+    envs = fpga_gym.make_vec("Blackjack-v1", 400)
+    envs.reset(seed=0)
+    saved = envs.snapshot()
+    saved.state["hidden_card"][0] = 7
+    return restore_copies(envs, saved).state["hidden_card"][1:]
+
+
+def in_place(envs, saved, **keywords):
+    envs.restore(saved)
+    envs.copy_lanes(0, range(1, 400), **keywords)
+    return envs.snapshot()
+
+
+def in_a_pool(envs, saved, **keywords):
+    with fpga_gym.make_pool("Blackjack-v1", 400, 400, seed=0) as pool:
+        ids = pool.recv().env_ids
+        pool.restore(saved[0], ids, **keywords)
+        return pool.snapshot(ids)
+
+
+@pytest.mark.parametrize("copy", [in_place, in_a_pool])
+def test_copies_with_their_own_luck_draw_hidden_state_anew(copy):
+    assert (
+        set(hole_cards(copy)) == set(hole_cards(partial(copy, rng=False, see_hidden=True))) == {7}
+    )
+    cards = hole_cards(partial(copy, rng=False))
+    assert set(cards) == set(range(1, 11))
+    assert (cards == 10).mean() == pytest.approx(4 / 13, abs=0.07)
+
+
+def test_copies_that_would_see_through_the_fog_are_refused():
+    envs = fpga_gym.make_vec("CaptureTheFlag-v0", 2)
+    envs.reset(seed=0)
+    before = envs.snapshot().to_bytes()
+    with pytest.raises(fpga_gym.Error, match="see_hidden=True"):
+        envs.copy_lanes(0, 1, rng=False)
+    assert envs.snapshot().to_bytes() == before

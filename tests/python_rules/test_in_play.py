@@ -110,7 +110,7 @@ def test_in_the_pool():
                 ids = pool.recv().env_ids
                 pool.send(np.where(ids == 6, 3, 0), ids)
 
-        with goes_wrong("tick", "lane 6"):
+        with goes_wrong("tick", "the group whose lane 0 is env 4: .* in lane 2"):
             play()
 
 
