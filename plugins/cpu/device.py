@@ -45,17 +45,18 @@ class CpuDevice(Device):
     def evaluate(self, trial: Trial) -> str | None:
         _refuse_index(trial.index)
         design, isa = trial.design, chosen_isa()
-        if design.language == "c" or not can_play(trial, kernel := find_kernel(design, isa)):
+        if design.language == "c" or not can_play(trial):
             return None
-        play(trial, kernel, find_player(isa), trial.threads or default_threads())
+        play(trial, find_kernel(design, isa), find_player(isa), trial.threads or default_threads())
         return self.name
 
     def play_out(self, playouts: Playouts) -> bool:
         _refuse_index(playouts.index)
         design, isa = playouts.design, chosen_isa()
-        if design.language == "c" or not can_play_out(design, kernel := find_kernel(design, isa)):
+        if design.language == "c" or not can_play_out(design):
             return False
-        play_out(playouts, kernel, find_player(isa), playouts.threads or default_threads())
+        threads = playouts.threads or default_threads()
+        play_out(playouts, find_kernel(design, isa), find_player(isa), threads)
         return True
 
     def status(self) -> list[Status]:

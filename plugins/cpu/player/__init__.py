@@ -6,7 +6,6 @@ One library serves every env and network, which are data to it.
 import ctypes
 import functools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -17,30 +16,23 @@ from fpga_gym_cpu.layout import column_starts, element_bits
 from fpga_gym_cpu.player import structs
 from fpga_gym_cpu.player.seats import pack_seat, pack_turn
 
-_MOST_STACK = 4 << 20  # half of what a Python thread usually has
-_POLL_SECONDS = 0.05  # how often Python gets a turn, for Ctrl-C and progress
+_POLL_MILLISECONDS = 50  # how often Python gets a turn, for Ctrl-C and progress
 _LANES_PER_THREAD = 64  # as many as the widest vectors play at once
 
 
-def can_play(trial: Trial, kernel: Path) -> bool:
-    """Whether each element that a network takes fits one word, and the env a thread's stack."""
+def can_play(trial: Trial) -> bool:
+    """Whether each element that a network takes fits one word."""
     columns = {column for seat in trial.seats for column in seat.elements[:, 0].tolist()}
     scalars = (trial.design.columns[column].scalar for column in columns)
-    fit = all(one.bits <= (32 if one.signed or one.is_float else 31) for one in scalars)
-    return fit and _fits_a_thread(kernel)
+    return all(one.bits <= (32 if one.signed or one.is_float else 31) for one in scalars)
 
 
-def can_play_out(design: Design, kernel: Path) -> bool:
-    """Whether each flag of any action mask is 0 or 1 in a byte, and the env fits the stack."""
-    if design.mask_column is not None:
-        mask = design.columns[design.mask_column]
-        if mask.scalar.limits != (0, 1) or mask.dtype.itemsize > 1:
-            return False
-    return _fits_a_thread(kernel)
-
-
-def _fits_a_thread(kernel: Path) -> bool:
-    return ctypes.c_size_t.in_dll(_load(kernel), "fpga_gym_stack_bytes").value < _MOST_STACK
+def can_play_out(design: Design) -> bool:
+    """Whether each flag of any action mask is 0 or 1 in a byte."""
+    if design.mask_column is None:
+        return True
+    mask = design.columns[design.mask_column]
+    return mask.scalar.limits == (0, 1) and mask.dtype.itemsize == 1
 
 
 def play(trial: Trial, kernel: Path, player: Path, threads: int) -> None:
@@ -60,7 +52,7 @@ def play(trial: Trial, kernel: Path, player: Path, threads: int) -> None:
         lengths=trial.lengths,
         **({"turn": pack_turn(design)} if design.turns and len(trial.seats) > 1 else {}),
     )
-    if not _share_out(_load(player).play, job, threads, lambda: trial.progress(job.done)):
+    if not _share_out(player, "play", job, kernel, threads, lambda: trial.progress(job.done)):
         raise DeviceUnavailableError("there is no memory for the networks")
 
 
@@ -83,7 +75,7 @@ def play_out(playouts: Playouts, kernel: Path, player: Path, threads: int) -> No
         guide=playouts.guide,
         roots=np.ascontiguousarray(playouts.roots),
     )
-    if not _share_out(_load(player).play_out, job, threads, lambda: None):
+    if not _share_out(player, "play_out", job, kernel, threads, lambda: None):
         raise DeviceUnavailableError("there is no memory for the trees")
 
 
@@ -104,17 +96,22 @@ def _env(design: Design, kernel: Path) -> dict[str, int]:
     }
 
 
-def _share_out(work: Any, job: Any, threads: int, meanwhile: Callable[[], None]) -> bool:
+def _share_out(
+    player: Path, work: str, job: Any, kernel: Path, threads: int, meanwhile: Callable[[], None]
+) -> bool:
     """Whether every thread had the memory. An exception, such as Ctrl-C's, stops them all."""
+    library, team = _load(player), ctypes.c_void_p()
     count = min(threads, -(-job.total // _LANES_PER_THREAD))
-    with ThreadPoolExecutor(count) as pool:
-        try:
-            parts = [pool.submit(work, ctypes.byref(job)) for _ in range(count)]
-            while wait(parts, _POLL_SECONDS).not_done:
-                meanwhile()
-        finally:
-            job.stopped = True
-    return all(part.result() for part in parts)
+    stack_mebibytes = ctypes.c_size_t.in_dll(_load(kernel), "fpga_gym_stack_bytes").value >> 20
+    stopped = ctypes.byref(job, type(job).stopped.offset)
+    try:
+        task = library[work], ctypes.byref(job)
+        library.team_start(ctypes.byref(team), *task, count, stack_mebibytes)
+        while not library.team_wait(team, _POLL_MILLISECONDS):
+            meanwhile()
+    finally:
+        has_worked = library.team_end(team, stopped)
+    return bool(has_worked)
 
 
 @functools.cache

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "network.h"
+#include "team.h"
 
 #define TABLE_LANES (GROUP * LANES)
 
@@ -176,7 +177,7 @@ static size_t lay_out(struct table *table, char *block)
 }
 
 /* False if there was no memory. */
-__attribute__((visibility("default"))) int play(struct job *job)
+PUBLIC int play(struct job *job)
 {
     struct table table = {job, job->vectors};
     const size_t bytes = lay_out(&table, NULL);

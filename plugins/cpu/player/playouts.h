@@ -150,7 +150,7 @@ static size_t lay_out_grove(struct grove *grove, char *block)
 }
 
 /* False if there was no memory. */
-__attribute__((visibility("default"))) int play_out(struct outing *job)
+PUBLIC int play_out(struct outing *job)
 {
     struct grove grove = {job, job->vectors, job->guide};
     const size_t bytes = lay_out_grove(&grove, NULL);
