@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fpga_gym_core.errors import InvalidValueError
+
 Integers = NDArray[Any]
 
 MOST = 2**15 - 1
@@ -42,12 +44,15 @@ class Inputs(NamedTuple):
 
     A number is multiplied by `2**exponent`, rounded (a half away from zero), and held from `low` to
     `high`. A `one_hot` element is held there too, and has an input for each of those values.
+
+    To hold a `guarded` number would be wrong, so one that is over a step outside is refused.
     """
 
     one_hot: NDArray[np.bool_]
     exponents: Integers
     lows: Integers
     highs: Integers
+    guarded: tuple[int, ...] = ()
 
     @property
     def widths(self) -> Integers:
@@ -64,6 +69,32 @@ class Inputs(NamedTuple):
         """Whether an element that is 0 or 1 gives 0 or ONE."""
         unclipped = (self.lows <= 0) & (self.highs >= ONE)
         return np.asarray(~self.one_hot & (2.0**self.exponents == ONE) & unclipped)
+
+    @property
+    def limits(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The least and the most that each element may be, if it is guarded."""
+        return np.ldexp(self.lows - 1.0, -self.exponents), np.ldexp(
+            self.highs + 1.0, -self.exponents
+        )
+
+    def require_in_range(self, elements: NDArray[Any]) -> None:
+        """Of elements along the last axis."""
+        if not self.guarded:
+            return
+        guarded = list(self.guarded)
+        values = elements[..., guarded].astype(np.float32)
+        least, most = (limit[guarded] for limit in self.limits)
+        if not (inside := (values >= least) & (values <= most)).all():
+            first = int(inside.argmin())
+            raise self.refusal(guarded[first % len(guarded)], values.flat[first])
+
+    def refusal(self, element: int, value: float) -> InvalidValueError:
+        least, most = (limit[element] for limit in self.limits)
+        return InvalidValueError(
+            f"element {element} of an observation is {value:g}, and the policy's 16 bits cover "
+            f"{least:.4g} to {most:.4g}. Make the Policy with an observation_space whose bounds "
+            f"hold all that occurs."
+        )
 
     def encode(self, elements: NDArray[Any]) -> NDArray[np.float64]:
         """The inputs, from elements along the last axis. A NaN counts as an infinity."""

@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
+import itertools
 import reprlib
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -22,13 +22,14 @@ from fpga_gym_core import (
     Trial,
     checks,
     named_device,
+    network,
     place,
     seeds,
 )
 from fpga_gym_core.registry import EnvName, registry
-from fpga_gym_evaluation.policy import Policy, PrecisionWarning
+from fpga_gym_evaluation.policy import Policy
 from fpga_gym_evaluation.quantise import random_network
-from fpga_gym_evaluation.rehearsal import rehearsal_of_trial
+from fpga_gym_evaluation.rehearsal import Play, rehearsal_of_trial, sample_of
 from fpga_gym_evaluation.spaces import Actions, Observations, parts_of
 from fpga_gym_evaluation.stepping import play_by_steps
 from fpga_gym_kit import players
@@ -37,6 +38,7 @@ from fpga_gym_kit.progress import Progress
 ENDLESS_TICKS = 200_000
 """Without a time limit, an episode this long is taken never to end."""
 
+_WATCHED_EPISODES = 1024
 _KEYWORDS = ("episodes", "seed", "runs_on", "threads", "progress")
 
 
@@ -91,9 +93,11 @@ def evaluate(
     returns, lengths = np.zeros((*shape, len(seats))), np.zeros(shape, np.int64)
     returns_shape = (*shape[not members :], *configuration.core.signature.reward_shape)
     with Progress(f"episodes of {variant.id}", lengths.size) as bar:
+        reports = itertools.count(1)
 
         def report(done: int) -> None:
-            if is_endless:
+            # A search takes every episode, so it is made ever more rarely.
+            if is_endless and next(reports).bit_count() == 1:
                 _refuse_endless(lengths, configuration)
             if progress:
                 bar.show(done)
@@ -107,6 +111,8 @@ def evaluate(
         played = place(runs_on, variant.id, lambda on: play(trial, configuration, on), rehearsal)
     if is_endless:
         _refuse_endless(lengths, configuration)
+    if played.runs_on != "cpu" and any(seat.network.inputs.guarded for seat in seats):
+        _watch_sample(trial, configuration, play)
     return Episodes(
         returns.reshape(returns_shape), lengths if members else lengths[0], played.runs_on
     )
@@ -126,6 +132,14 @@ def _play(address: str, trial: Trial, configuration: Configuration, runs_on: str
         needs_host |= not (device.evaluates_per_lane and configuration.fits_own_words(rows))
     played_on = None if needs_host else device.evaluate(dataclasses.replace(trial, index=index))
     return _Played(played_on or play_by_steps(trial, address, configuration, runs_on))
+
+
+def _watch_sample(trial: Trial, configuration: Configuration, play: Play) -> None:
+    """A card cannot tell that a guarded input left its range, so the CPU plays some again."""
+    members = len(trial.lengths)
+    episodes = -(-_WATCHED_EPISODES // members)
+    fewer = configuration.replaced(configuration.options_of(slice(episodes)))
+    play(sample_of(trial, fewer.settings, members, episodes), fewer, "cpu")
 
 
 def _policies(policy: Any, configuration: Configuration) -> list[Policy | None]:
@@ -170,24 +184,16 @@ def _seat(policy: Policy | None, configuration: Configuration, player: int) -> S
     if isinstance(seen, spaces.Dict):
         columns = [names.index(f"obs.{key}") for key in seen]
     places = [(c, row * sizes[c] + i) for c in columns for i in range(sizes[c])]
-    assumed = Observations.of(seen, bounds=False)
-    integers = policy.network(assumed, actions)
-    if policy._observations is None:
-        _warn_of_clipping(Observations.of(seen), assumed)
-    return Seat(integers, np.array(places), mask)
+    integers = policy.network(Observations.of(seen, bounds=False), actions)
+    inputs = _guarding_less(integers.inputs, Observations.of(seen))
+    return Seat(integers._replace(inputs=inputs), np.array(places), mask)
 
 
-def _warn_of_clipping(bounds: Observations, assumed: Observations) -> None:
-    outside = (bounds.lows < assumed.lows) | (bounds.highs > assumed.highs)
-    if outside.any():
-        element = outside.argmax()
-        warnings.warn(
-            f"element {element} of the observation goes from {bounds.lows[element]:g} to "
-            f"{bounds.highs[element]:g}, and the policy holds it within "
-            f"±{assumed.highs[element]:g}. Make the Policy with observation_space=.",
-            PrecisionWarning,
-            stacklevel=5,
-        )
+def _guarding_less(inputs: network.Inputs, seen: Observations) -> network.Inputs:
+    """An element needs no guard if the env's own bounds keep it in range."""
+    least, most = inputs.limits
+    may_stray = seen.is_guarded | (seen.lows < least) | (seen.highs > most)
+    return inputs._replace(guarded=tuple(i for i in inputs.guarded if may_stray[i]))
 
 
 def _refuse_endless(lengths: NDArray[np.int64], configuration: Configuration) -> None:

@@ -22,7 +22,7 @@ MAX_WIDTH = 2**15
 MAX_WEIGHT = 1e9
 
 _ACTIVATIONS = {"relu": network.Activation.RELU, "tanh": network.Activation.TANH}
-_ARCHIVE = Archive("policy", version=1)
+_ARCHIVE = Archive("policy", version=2)
 _BYTES_PER_WEIGHT = 48  # at the peak of quantising
 
 
@@ -37,8 +37,9 @@ class Policy:
         layers: `(weights, biases)` for each layer, with weights as (outputs, inputs). A leading
             axis on every array makes a population. They are copied.
         activation: "relu" or "tanh", or a list with one for each hidden layer.
-        observation_space: Its bounds set the inputs' scales. Without it, floats are held within
-            ±32 and integers within ±1,024, and `act` cannot take tuples or dicts.
+        observation_space: Its bounds set the inputs' scales, and inputs are clipped to them. One
+            with no bounds is refused beyond ±16, or ±32 without any space, or ±1,024 if it is an
+            integer. Without it `act` cannot take tuples or dicts.
         action_space: Continuous actions are clipped to it. Without it they are not, and `act`
             takes one output as a continuous action and several as a choice.
     """
@@ -74,15 +75,17 @@ class Policy:
         """From a module of Linear layers with ReLU or Tanh, or from an SB3 model with an MLP.
 
         An SB3 model brings its spaces, and its env's `VecNormalize` if it still has that env. Else
-        give that as `normalization`. The result is compared with the floats on `observations`, or
-        on some from the inputs' ranges, and a `PrecisionWarning` tells if they differ.
+        give that as `normalization`. The result is compared with the module or model itself: on
+        `observations`, on some from play in the model's env, or on some from the inputs' ranges.
+        It is refused if they differ, and a `PrecisionWarning` tells of noticeable rounding.
         """
+        from fpga_gym_evaluation.comparison import compare
         from fpga_gym_evaluation.from_torch import convert
 
-        found = convert(module, observation_space, action_space, normalization)
-        policy = cls(found.layers, found.activations)
+        found = convert(module, observation_space, action_space, normalization, observations)
+        policy = cls(found.chain.layers, found.chain.activations)
         policy._describe(found.observations, found.actions)
-        if fault := found.compare(policy, observations):
+        if fault := compare(policy, found):
             warnings.warn(fault, PrecisionWarning, stacklevel=2)
         return policy
 
@@ -100,7 +103,7 @@ class Policy:
         )
         one = Actions(1, (1,), lows=np.zeros(1)).unbounded()
         actions = self._actions or (one if self.outputs == 1 else Actions(self.outputs))
-        elements = _checked_elements(observations, obs)
+        elements = observations.elements(obs)
         *leading, count = elements.shape
         if self.members and leading[:1] != [self.members]:
             raise InvalidValueError(
@@ -111,6 +114,7 @@ class Policy:
             action_mask = checks.array("action_mask", action_mask, (*leading, self.outputs))
             action_mask = action_mask.reshape(*rows, self.outputs)
         integers = self.network(observations, actions)
+        integers.inputs.require_in_range(elements)
         chosen = integers.act(elements.reshape(*rows, count), action_mask, None)
         return np.asarray(chosen.reshape((*leading, *actions.shape)) + actions.start)
 
@@ -221,13 +225,3 @@ def _checked_activations(activation: Any, hidden: int) -> tuple[str, ...]:
             f"activation must list one for each of {hidden} hidden layers, not {len(activation)}"
         )
     return tuple(activation) if is_list else (activation,) * hidden
-
-
-def _checked_elements(observations: Observations, obs: Any) -> NDArray[Any]:
-    elements = observations.flatten(obs)
-    checks.elements("obs", elements, elements == elements, "a number", lanes=False)
-    if observations.one_hot.any():
-        inside = (elements >= observations.lows) & (elements <= observations.highs)
-        good = ~observations.one_hot | (inside & (elements % 1 == 0))
-        checks.elements("obs", elements, good, "a value of its Discrete", lanes=False)
-    return elements

@@ -84,7 +84,8 @@ def _inputs(observations: Observations) -> network.Inputs:
     exponents[one_hot] = 0
     ends = np.floor(np.ldexp(lows, exponents)), np.ceil(np.ldexp(highs, exponents))
     lows, highs = (np.where(one_hot, end, end.clip(-network.MOST, network.MOST)) for end in ends)
-    return network.Inputs(one_hot, exponents, lows.astype(np.int64), highs.astype(np.int64))
+    lows, highs = lows.astype(np.int64), highs.astype(np.int64)
+    return network.Inputs(one_hot, exponents, lows, highs, tuple(observations.guarded))
 
 
 def _scale(actions: Actions, fracs: NDArray[Any]) -> network.Scale | None:

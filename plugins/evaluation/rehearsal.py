@@ -25,7 +25,8 @@ def rehearsal_of_trial(trial: Trial, configuration: Configuration, play: Play) -
             short = configuration.replaced(
                 configuration.options_of(slice(size)) | {"max_episode_steps": limit}
             )
-            sample, start = _sample(trial, short.settings, size), time.perf_counter()
+            sample = sample_of(trial, short.settings, max(size // len(trial.seeds), 1), size)
+            start = time.perf_counter()
             play(sample, short, runs_on)
             return time.perf_counter() - start, int(sample.lengths.sum())
 
@@ -54,10 +55,9 @@ def _job(trial: Trial, configuration: Configuration) -> str:
     )
 
 
-def _sample(trial: Trial, settings: bytes, size: int) -> Trial:
-    """The first `size` episodes or fewer, with results of their own."""
-    episodes = min(len(trial.seeds), size)
-    members = min(len(trial.lengths), size // episodes)
+def sample_of(trial: Trial, settings: bytes, members: int, episodes: int) -> Trial:
+    """The first of each, or all if there are fewer, with results of their own."""
+    members, episodes = trial.lengths[:members, :episodes].shape
     return dataclasses.replace(
         trial,
         settings=settings,

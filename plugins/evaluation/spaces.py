@@ -16,7 +16,10 @@ _OPEN_FLOAT, _UNKNOWN_FLOAT, _INTEGER = 16, 32, 1024
 
 
 class Observations(NamedTuple):
-    """The elements of an observation, in the order of `gymnasium.spaces.flatten`."""
+    """The elements of an observation, in the order of `gymnasium.spaces.flatten`.
+
+    Outside its range an element is held at the nearer end, or refused if it is among the `guarded`.
+    """
 
     keys: Sequence[str] | None  # of a Dict
     shapes: Sequence[Sequence[int]]  # of its parts
@@ -24,14 +27,28 @@ class Observations(NamedTuple):
     flags: NDArray[np.bool_]
     lows: NDArray[np.float64]
     highs: NDArray[np.float64]
+    guarded: Sequence[int] = ()
 
     @classmethod
     def of(cls, space: spaces.Space[Any], *, bounds: bool = True) -> "Observations":
-        """Without `bounds`, a Box counts for its dtype alone."""
+        """Without `bounds`, a Box counts for its dtype alone. A guessed range is guarded."""
         keys = list(space.keys()) if isinstance(space, spaces.Dict) else None
         parts = parts_of(space)
         elements = zip(*(_elements(part, bounds) for part in parts), strict=True)
-        return cls(keys, [part.shape or () for part in parts], *map(np.concatenate, elements))
+        one_hot, flags, lows, highs, is_guessed = map(np.concatenate, elements)
+        shapes = [part.shape or () for part in parts]
+        return cls(keys, shapes, one_hot, flags, lows, highs).guarding(is_guessed)
+
+    def guarding(self, chosen: NDArray[np.bool_]) -> "Observations":
+        return self._replace(guarded=np.flatnonzero(chosen).tolist())
+
+    @property
+    def is_guarded(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self.lows)), self.guarded)
+
+    @property
+    def is_number(self) -> NDArray[np.bool_]:
+        return ~self.one_hot & ~self.flags
 
     @property
     def groups(self) -> list[tuple[int, int] | None]:
@@ -50,7 +67,19 @@ class Observations(NamedTuple):
             if checks.array(name, getattr(self, name), (count,)).dtype != dtype:
                 raise InvalidValueError(f"{name} must hold {dtype.__name__}")
         _check_order(self.lows, self.highs, most=2.0**31)
+        for element in self.guarded:
+            checks.integer("a guarded element", element, 0, count - 1)
         return self._replace(shapes=[tuple(shape) for shape in self.shapes])
+
+    def elements(self, obs: Any) -> NDArray[Any]:
+        """`flatten`, of a user's observations."""
+        elements = self.flatten(obs)
+        checks.elements("obs", elements, elements == elements, "a number", lanes=False)
+        if self.one_hot.any():
+            inside = (elements >= self.lows) & (elements <= self.highs)
+            good = ~self.one_hot | (inside & (elements % 1 == 0))
+            checks.elements("obs", elements, good, "a value of its Discrete", lanes=False)
+        return elements
 
     def flatten(self, obs: Any) -> NDArray[Any]:
         """Observations with any leading axes, as those axes and one of elements."""
@@ -130,6 +159,7 @@ def guessed_space(obs: Any, inputs: int, leading: int) -> spaces.Space[Any]:
 def _elements(space: spaces.Space[Any], bounds: bool) -> list[NDArray[Any]]:
     lows: Any
     highs: Any
+    is_guessed: Any = False
     is_flag = isinstance(space, spaces.MultiBinary) or space.dtype == bool
     match space:
         case spaces.Discrete():
@@ -147,11 +177,12 @@ def _elements(space: spaces.Space[Any], bounds: bool) -> list[NDArray[Any]]:
             )
             lows = np.where(np.isnan(low), np.fmin(high, 0) - most, low)
             highs = np.where(np.isnan(high), np.fmax(low, 0) + most, high)
+            is_guessed = np.isnan(low) | np.isnan(high)
         case _:
             raise InvalidValueError(f"a policy cannot take observations of {space}")
     one_hot = isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
-    lows, highs = (np.ravel(x).astype(np.float64) for x in np.broadcast_arrays(lows, highs))
-    return [np.full(len(lows), one_hot), np.full(len(lows), is_flag), lows, highs]
+    facts = one_hot, is_flag, np.asarray(lows, float), np.asarray(highs, float), is_guessed
+    return [np.ravel(fact) for fact in np.broadcast_arrays(*facts)]
 
 
 def _check_order(lows: NDArray[Any], highs: NDArray[Any], *, most: float) -> None:

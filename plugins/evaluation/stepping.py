@@ -2,14 +2,22 @@
 
 import contextlib
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import Batch, Columns, Configuration, Seat, Trial
+from fpga_gym_core import Batch, Configuration, Seat, Trial
 
 _MOST_LANES = 4096
+
+
+class _Lanes(NamedTuple):
+    """Each array begins with axes of members and episodes."""
+
+    rows: list[NDArray[Any]]  # for each column
+    seeds: NDArray[np.uint64]
+    running: NDArray[np.bool_]
 
 
 def play_by_steps(trial: Trial, address: str, configuration: Configuration, runs_on: str) -> str:
@@ -45,10 +53,11 @@ def _round(trial: Trial, batch: Batch, members: slice, episodes: slice, done: in
     limit = batch.core.action_limit()
     results, running = batch.reset(seed=seeds.ravel()), np.ones(batch.num_envs, bool)
     for step in itertools.count():
-        columns = results.columns
-        each = [_act(s, columns, seeds, step, p % signature.movers) for p, s in enumerate(seats)]
+        rows = [column.reshape(*seeds.shape, -1) for column in results.columns]
+        lanes = _Lanes(rows, seeds, running.reshape(seeds.shape))
+        each = [_act(seat, lanes, step, p % signature.movers) for p, seat in enumerate(seats)]
         if turn is not None:
-            player = columns[turn].reshape(seeds.shape)
+            player = rows[turn][..., 0]
             each = [np.select([player == p for p in range(len(seats))], each)]
         actions = np.stack(each, axis=2).reshape(shape) + start
         results = batch.step(actions if limit == np.inf else actions.clip(-limit, limit), running)
@@ -60,10 +69,8 @@ def _round(trial: Trial, batch: Batch, members: slice, episodes: slice, done: in
             return
 
 
-def _act(
-    seat: Seat, columns: Columns, seeds: NDArray[np.uint64], step: int, mover: int
-) -> NDArray[Any]:
-    network, rows = seat.network, [column.reshape(*seeds.shape, -1) for column in columns]
+def _act(seat: Seat, lanes: _Lanes, step: int, mover: int) -> NDArray[Any]:
+    network, (rows, seeds, running) = seat.network, lanes
     legal = None
     if seat.mask:
         column, first = seat.mask
@@ -74,4 +81,6 @@ def _act(
     for column, row in enumerate(rows):
         own = seat.elements[:, 0] == column
         elements[..., own] = row[..., seat.elements[own, 1]]
+    if network.inputs.guarded:
+        network.inputs.require_in_range(elements[running])
     return network.act(elements, legal, None)

@@ -11,6 +11,7 @@ from support.tic_tac_toe import FOLDER as TIC_TAC_TOE
 
 import fpga_gym
 from fpga_gym_cpu.device import CpuDevice, supported_isas
+from fpga_gym_evaluation import episodes as evaluation
 
 CATCH = Path(__file__).parents[2] / "examples" / "catch"
 SHORT = {"max_episode_steps": 150}
@@ -138,6 +139,13 @@ def test_a_long_run_shows_its_progress(capsys, monkeypatch):
     assert not capsys.readouterr().err
     fpga_gym.evaluate(CATCH, "random", 1000)
     assert "of 1,000 episodes of Catch-v0" in capsys.readouterr().err
+
+
+def test_the_search_for_an_endless_episode_is_not_made_in_every_step(general, monkeypatch):
+    searches = []
+    monkeypatch.setattr(evaluation, "_refuse_endless", lambda *_: searches.append(None))
+    steps = general("CliffWalking-v1", "random", 1, seed=0).lengths.max()
+    assert 1 < len(searches) <= int(steps).bit_length() + 1 < steps
 
 
 def test_a_processor_without_vnni_computes_the_same(general, monkeypatch):

@@ -11,8 +11,7 @@ from support.policies import DUEL, assert_same, policy_for, random_layers, stepp
 
 import fpga_gym
 from fpga_gym import Policy
-from fpga_gym_core import Variant, network
-from fpga_gym_hardware.envs.cartpole import CartPole
+from fpga_gym_core import network
 
 POLE = "CartPole-v1"
 LAYERS = random_layers([4, 8, 2])
@@ -169,14 +168,3 @@ MISTAKES = {
 def test_a_mistake_is_named(message):
     with pytest.raises(fpga_gym.Error, match=message):
         MISTAKES[message]()
-
-
-def test_observations_past_the_assumed_range_are_warned_of(add_plugin):
-    members = {
-        "variants": [Variant("Wide-v0", 9)],
-        "observation_space": lambda _: spaces.Box(-100, 100, (4,)),
-    }
-    add_plugin(envs=[type("Wide", (CartPole,), members)])
-    with pytest.warns(fpga_gym.PrecisionWarning, match=r"from -100 to 100.* within ±32") as caught:
-        fpga_gym.evaluate("Wide-v0", Policy(LAYERS))
-    assert caught[0].filename == __file__

@@ -37,10 +37,27 @@ INLINE vec field(struct sight sight, int g, const struct element *element)
     return element->is_signed ? top >> (32 - element->bits) : vec_shr(top, 32 - element->bits);
 }
 
-INLINE vec input(struct sight sight, int g, const struct element *element)
+INLINE fvec number(struct sight sight, int g, const struct element *element)
 {
     vec bits = field(sight, g, element);
-    vec scaled = (vec)((element->is_float ? (fvec)bits : CONVERT(bits, fvec)) * element->scale);
+    return element->is_float ? (fvec)bits : CONVERT(bits, fvec);
+}
+
+/* The lanes whose numbers `Inputs.require_in_range` would refuse. */
+INLINE uint64_t strays(struct sight sight, const struct element *guard)
+{
+    const float least = guard->low - 1, most = guard->high + 1;
+    uint64_t lanes = 0;
+    EACH_IN_GROUP(g) {
+        fvec scaled = number(sight, g, guard) * guard->scale;
+        lanes |= (uint64_t)vec_sign_bits(~((scaled >= least) & (scaled <= most))) << g * LANES;
+    }
+    return lanes;
+}
+
+INLINE vec input(struct sight sight, int g, const struct element *element)
+{
+    vec scaled = (vec)(number(sight, g, element) * element->scale);
     /* As integers, the sizes of floats are in order, and NaN is the greatest. */
     vec size = vec_min(scaled & INT32_MAX, (vec)((fvec){0} + (float)MOST));
     vec halves = CONVERT((fvec)size + (fvec)size, vec);

@@ -103,6 +103,21 @@ INLINE void add_rewards(double *sums, const vec *rewards)
         ((doubles *)sums)[half] += CONVERT(((const floats *)rewards)[half], doubles);
 }
 
+static void watch_inputs(struct table *table, struct sight sight, int seat)
+{
+    struct job *job = table->job;
+    const struct element *guards = table->minds[seat].seat->guards;
+    for (int i = 0; i < table->minds[seat].seat->guard_count; i++) {
+        const uint64_t lanes = strays(sight, guards + i) & table->playing;
+        if (lanes && !__atomic_exchange_n(&job->has_strayed, true, __ATOMIC_RELAXED)) {
+            const int lane = __builtin_ctzll(lanes);
+            job->stray_seat = seat, job->stray_guard = i;
+            job->stray = number(sight, lane / LANES, guards + i)[lane % LANES];
+            __atomic_store_n(&job->stopped, true, __ATOMIC_RELAXED);
+        }
+    }
+}
+
 /* With turns, every seat thinks about every lane, and the one whose turn it is there is heeded. */
 static void choose_actions(struct table *table)
 {
@@ -111,6 +126,7 @@ static void choose_actions(struct table *table)
     const int each = job->action_count / job->players;
     for (int seat = 0; seat < job->seat_count; seat++) {
         struct mind *mind = &table->minds[seat];
+        watch_inputs(table, sight, seat);
         if (job->turn) {
             group moves;
             act(mind, sight, table->luck, 0, moves, 1);

@@ -46,13 +46,13 @@ class Layer(_Struct):
 
 
 class Seat(_Struct):
-    """Three arrays of Element, one of Layer, and two with a row for each member."""
+    """Four arrays of Element, one of Layer, and two with a row for each member."""
 
     _fields_ = [
-        *_members(c_void_p, "numbers hot flags layers words rows"),
+        *_members(c_void_p, "numbers hot flags guards layers words rows"),
         *_members(c_int32, "number_count hot_count flag_count layer_count outputs is_continuous"),
         *_members(c_int32, "is_shared may_fuse word_count row_count row_width widest"),
-        *_members(c_int32, "mask_bit mask_stride"),
+        *_members(c_int32, "mask_bit mask_stride guard_count"),
     ]
 
 
@@ -61,12 +61,14 @@ class Job(_Struct):
 
     Where the seats take turns, `turn` is the one Element that says whose it is. Else it is NULL.
     `own` is a row of `Design.own_words`, or with `varies` one for each episode of a member.
+    A value that one of a seat's guards refuses stops the job, and is kept as `stray`.
     """
 
     _fields_ = [
         *_members(c_void_p, "vectors settings own seats turn seeds returns lengths"),
         *_members(c_int32, "lane_words seen_words action_count players seat_count stopped"),
-        *_members(c_int32, "own_words varies"),
+        *_members(c_int32, "own_words varies has_strayed stray_seat stray_guard"),
+        ("stray", c_float),
         *_members(c_int64, "episodes total taken done"),
     ]
 

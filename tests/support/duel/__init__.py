@@ -35,5 +35,5 @@ class Duel(core.EnvCore):
             counts=spaces.Box(-256, 255, (2, 2), np.int16),
             flags=spaces.Box(0, 1, (2, 19), bool),
             kind=spaces.MultiDiscrete([8, 8]),
-            real_=spaces.Box(-np.inf, np.inf, (2, 2)),
+            real_=spaces.Box(-16, 16, (2, 2)),  # they go past that, for a policy to clip
         )
