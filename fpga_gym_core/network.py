@@ -7,6 +7,7 @@ one row that they all share.
 
 import math
 from enum import IntEnum
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,8 +80,6 @@ class Inputs(NamedTuple):
 
     def require_in_range(self, elements: NDArray[Any]) -> None:
         """Of elements along the last axis."""
-        if not self.guarded:
-            return
         guarded = list(self.guarded)
         values = elements[..., guarded].astype(np.float32)
         least, most = (limit[guarded] for limit in self.limits)
@@ -143,12 +142,16 @@ class Scale(NamedTuple):
 
 
 class Network(NamedTuple):
-    """Without layers it acts at random. Without a `scale` it chooses one of its outputs."""
+    """Without layers it acts at random. Without a `scale` it chooses one of its outputs.
+
+    It refuses an observation that saturates a ReLU in one of the layers numbered in `guarded`.
+    """
 
     inputs: Inputs
     layers: tuple[Layer, ...]
     outputs: int
     scale: Scale | None
+    guarded: tuple[int, ...] = ()
 
     @property
     def members(self) -> int:
@@ -168,22 +171,38 @@ class Network(NamedTuple):
         return self._replace(layers=layers, scale=scale)
 
     def act(
-        self, elements: NDArray[Any], legal: NDArray[Any] | None, luck: NDArray[np.uint32] | None
+        self,
+        elements: NDArray[Any],
+        legal: NDArray[Any] | None,
+        luck: NDArray[np.uint32] | None,
+        heeded: NDArray[np.bool_] | EllipsisType = ...,
     ) -> NDArray[Any]:
         """An action for each of (members, lanes). Only a random one needs `luck`, from `draws`.
 
-        The first of the best outputs that are `legal` wins, or 0 if none is.
+        The first of the best outputs that are `legal` wins, or 0 if none is. Only the lanes that
+        are `heeded` can be refused.
         """
-        outputs = self._outputs(elements) if luck is None else self._drawn(luck, legal)
+        outputs = self._outputs(elements, heeded) if luck is None else self._drawn(luck, legal)
         if self.scale:
             fracs, lows, highs = (array[:, None] for array in self.scale)
             return np.ldexp(np.clip(outputs, lows, highs).astype(np.float32), -fracs[..., None])
         return np.asarray(np.where(True if legal is None else legal, outputs, -(2**31)).argmax(-1))
 
-    def _outputs(self, elements: NDArray[Any]) -> Integers:
+    @staticmethod
+    def saturation() -> InvalidValueError:
+        return InvalidValueError(
+            "a ReLU of the policy has gone past what its 16 bits cover, because many inputs add up "
+            "together. Make the Policy with an observation_space that is a Box with wider bounds."
+        )
+
+    def _outputs(self, elements: NDArray[Any], heeded: Any) -> Integers:
+        if self.inputs.guarded:
+            self.inputs.require_in_range(elements[heeded])
         values: NDArray[Any] = self.inputs.encode(elements)
-        for layer in self.layers[:-1]:
+        for number, layer in enumerate(self.layers[:-1]):
             values = layer.activated(layer.sums(values))
+            if number in self.guarded and (values == MOST)[heeded].any():
+                raise self.saturation()
         return self.layers[-1].sums(values)
 
     def _drawn(self, luck: NDArray[np.uint32], legal: NDArray[Any] | None) -> Integers:

@@ -26,8 +26,8 @@ def compare(policy: "Policy", found: Converted) -> str | None:
     single = Actions.of(spaces.Box(-np.inf, np.inf, (1,)))
     actions = found.actions or (single if policy.outputs == 1 else Actions(policy.outputs))
     rows = _probes(seen) if found.real is None else found.real
+    policy._make_room(seen, actions, rows)
     integers = policy.network(seen, actions)
-    integers.inputs.require_in_range(rows)
     expected = _taken(actions, found.original(rows))
     where = f"on {len(rows):,} {'made-up' if found.real is None else 'real'} observations"
 

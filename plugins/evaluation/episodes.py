@@ -111,7 +111,9 @@ def evaluate(
         played = place(runs_on, variant.id, lambda on: play(trial, configuration, on), rehearsal)
     if is_endless:
         _refuse_endless(lengths, configuration)
-    if played.runs_on != "cpu" and any(seat.network.inputs.guarded for seat in seats):
+    if played.runs_on != "cpu" and any(
+        s.network.guarded or s.network.inputs.guarded for s in seats
+    ):
         _watch_sample(trial, configuration, play)
     return Episodes(
         returns.reshape(returns_shape), lengths if members else lengths[0], played.runs_on
@@ -135,7 +137,7 @@ def _play(address: str, trial: Trial, configuration: Configuration, runs_on: str
 
 
 def _watch_sample(trial: Trial, configuration: Configuration, play: Play) -> None:
-    """A card cannot tell that a guarded input left its range, so the CPU plays some again."""
+    """A card cannot tell that a guarded value left its range, so the CPU plays some again."""
     members = len(trial.lengths)
     episodes = -(-_WATCHED_EPISODES // members)
     fewer = configuration.replaced(configuration.options_of(slice(episodes)))

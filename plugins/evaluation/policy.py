@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import reprlib
 import warnings
@@ -13,7 +14,7 @@ from gymnasium import Space
 from numpy.typing import NDArray
 
 from fpga_gym_core import Archive, InvalidTypeError, InvalidValueError, checks, network
-from fpga_gym_evaluation.quantise import Floats, quantise
+from fpga_gym_evaluation.quantise import HEADROOM, Floats, quantise
 from fpga_gym_evaluation.spaces import Actions, Observations, guessed_space
 from fpga_gym_kit.files import replacing
 
@@ -44,6 +45,9 @@ class Policy:
             takes one output as a continuous action and several as a choice.
     """
 
+    _headroom: float | None = None  # as in a file of format 1, whose ReLUs saturate unrefused
+    _networks: dict[object, network.Network]
+
     def __init__(
         self,
         layers: Sequence[tuple[Any, Any]],
@@ -57,6 +61,7 @@ class Policy:
         *members, _, self.inputs = self.layers[0][0].shape
         self.members: int | None = members[0] if members else None
         self.outputs: int = self.layers[-1][1].shape[-1]
+        self._headroom = HEADROOM
         self._describe(
             None if observation_space is None else Observations.of(observation_space),
             None if action_space is None else Actions.of(action_space),
@@ -114,7 +119,6 @@ class Policy:
             action_mask = checks.array("action_mask", action_mask, (*leading, self.outputs))
             action_mask = action_mask.reshape(*rows, self.outputs)
         integers = self.network(observations, actions)
-        integers.inputs.require_in_range(elements)
         chosen = integers.act(elements.reshape(*rows, count), action_mask, None)
         return np.asarray(chosen.reshape((*leading, *actions.shape)) + actions.start)
 
@@ -137,12 +141,13 @@ class Policy:
         if key not in self._networks:
             layers = self.layers if self.members else [(w[None], b[None]) for w, b in self.layers]
             activations = [_ACTIVATIONS[name] for name in self.activations]
-            self._networks[key] = quantise(layers, activations, own, ours)
+            made = quantise(layers, activations, own, ours, self._headroom or HEADROOM)
+            self._networks[key] = made if self._headroom else made._replace(guarded=())
         return self._networks[key]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes exactly `path`, all at once or not at all."""
-        header: dict[str, Any] = {"activations": self.activations}
+        header: dict[str, Any] = {"activations": self.activations, "headroom": self._headroom}
         arrays = {}
         for number, layer in enumerate(self.layers):
             arrays[f"weights.{number}"], arrays[f"biases.{number}"] = layer
@@ -168,8 +173,21 @@ class Policy:
         count = len(header["activations"]) + 1
         layers = [(arrays[f"weights.{n}"], arrays[f"biases.{n}"]) for n in range(count)]
         policy = cls(layers, header["activations"])
+        headroom = header.get("headroom")
+        policy._headroom = headroom and checks.number("headroom", headroom, 1, 2**20)
         policy._describe(described("observations", Observations), described("actions", Actions))
         return policy
+
+    def _make_room(self, observations: Observations, actions: Actions, rows: NDArray[Any]) -> None:
+        """For twice what the ReLUs reach on those rows. Trained weights add up more than most."""
+        self._headroom = HEADROOM / 2
+        while True:
+            integers = self.network(observations, actions)
+            integers.inputs.require_in_range(rows)
+            self._headroom, self._networks = 2 * self._headroom, {}
+            with contextlib.suppress(InvalidValueError):
+                integers.act(rows[None], None, None)
+                return
 
     def _describe(self, observations: Observations | None, actions: Actions | None) -> None:
         if observations and observations.inputs != self.inputs:
@@ -182,7 +200,7 @@ class Policy:
                 f"action_space needs {actions.size} outputs, and the last layer has {self.outputs}"
             )
         self._observations, self._actions = observations, actions
-        self._networks: dict[object, network.Network] = {}
+        self._networks = {}
 
 
 def _checked_layers(layers: Any) -> tuple[tuple[Floats, Floats], ...]:

@@ -15,8 +15,8 @@ Activation = network.Activation
 _FINEST = 40  # fraction bits, which leaves every shift within a word
 # A sum leaves room for its rounding, and for half a unit in each weight.
 _SUM_ROOM = 2**31 - 2**27
-# A ReLU saturates at this many times the size of the sum of uncorrelated inputs at their limits.
-_HEADROOM = 3
+HEADROOM = 3.0
+"""A ReLU saturates at this many times the sum of uncorrelated inputs at their limits."""
 
 
 def quantise(
@@ -24,6 +24,7 @@ def quantise(
     activations: Sequence[Activation],
     observations: Observations,
     actions: Actions,
+    headroom: float,
 ) -> network.Network:
     """Each array of `layers` has an axis of members, and each member gets its own scales."""
     inputs = _inputs(observations)
@@ -31,7 +32,8 @@ def quantise(
     limits = np.where(one_hot, network.ONE, np.maximum(-inputs.lows, inputs.highs))
     units: Any = np.repeat(np.where(one_hot, 1 / network.ONE, 2.0**-inputs.exponents), widths)
     limits = usual = np.repeat(limits, widths).astype(np.float64)[None]
-    result = []
+    result: list[network.Layer] = []
+    guarded = []
     for (weights, biases), activation in zip(
         layers, (*activations, Activation.LINEAR), strict=True
     ):
@@ -47,9 +49,11 @@ def quantise(
             units, usual = 2.0**-network.TANH_OUT, np.full(biases.shape, float(network.MOST))
         elif activation is Activation.RELU:
             spread = np.sqrt(_dot(weights**2, usual**2))
-            most = np.minimum(worst, abs(biases) + _HEADROOM * spread).max(1)
+            most = np.minimum(worst, abs(biases) + headroom * spread).max(1)
             shifts = np.maximum(fracs - _fitting(most, network.MOST), 0)
             units = np.ldexp(1.0, shifts - fracs)[:, None, None]
+            if (worst > network.MOST * units[:, 0]).any():
+                guarded.append(len(result))
             usual = np.minimum(worst, abs(biases) + spread) / units[:, 0]
         limits = np.full((1, biases.shape[1]), float(network.MOST))
         scale = np.ldexp(1.0, fracs)[:, None]
@@ -61,7 +65,8 @@ def quantise(
                 activation,
             )
         )
-    return network.Network(inputs, tuple(result), actions.size, _scale(actions, fracs))
+    scales = _scale(actions, fracs)
+    return network.Network(inputs, tuple(result), actions.size, scales, tuple(guarded))
 
 
 def random_network(actions: Actions) -> network.Network:

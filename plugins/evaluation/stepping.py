@@ -81,6 +81,4 @@ def _act(seat: Seat, lanes: _Lanes, step: int, mover: int) -> NDArray[Any]:
     for column, row in enumerate(rows):
         own = seat.elements[:, 0] == column
         elements[..., own] = row[..., seat.elements[own, 1]]
-    if network.inputs.guarded:
-        network.inputs.require_in_range(elements[running])
-    return network.act(elements, legal, None)
+    return network.act(elements, legal, None, running)

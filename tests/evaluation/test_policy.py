@@ -49,6 +49,7 @@ def test_no_sum_overflows_whatever_the_sizes_of_the_weights(powers, activation):
     arrays = [array for layer in random_layers([3, 40, 9, 1], members=4) for array in layer]
     scaled = [abs(array) * 10.0**power for array, power in zip(arrays, powers, strict=True)]
     policy = Policy(list(zip(scaled[::2], scaled[1::2], strict=True)), activation)
+    policy._headroom = None  # its ReLUs may then saturate, which makes the greatest sums
     found = fpga_gym.evaluate("Pendulum-v1", policy, 3, seed=0, max_episode_steps=20)
     assert_same(found, stepped("Pendulum-v1", policy, 3, 0, max_episode_steps=20))
     (integers,) = policy._networks.values()

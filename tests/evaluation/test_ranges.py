@@ -1,4 +1,4 @@
-"""An input is clipped to the bounds that it was given, and refused beyond a guessed range."""
+"""An input is clipped to the bounds that it was given. Any other value out of range is refused."""
 
 import numpy as np
 import pytest
@@ -8,10 +8,12 @@ from support.policies import DUEL, assert_same, policy_for, stepped
 
 import fpga_gym
 from fpga_gym import Policy
+from fpga_gym_core import Archive
 from fpga_gym_cpu.device import CpuDevice, supported_isas
 
 POLE = "CartPole-v1"
 OVER_20 = [([[0], [1]], [0, -20])]
+COUNTER = [(np.ones((1, 400)), [0]), ([[1]], [0])]
 
 
 @pytest.mark.parametrize(
@@ -87,3 +89,46 @@ def test_each_players_inputs_are_watched(runs_on):
     guards = Policy.from_torch(torch.nn.Linear(clips.inputs, 5), observation_space=space)
     with pytest.raises(fpga_gym.Error, match=r"element [01] of an observation is -?\d+, "):
         fpga_gym.evaluate(DUEL, [clips, guards], seed=0, runs_on=runs_on)
+
+
+def test_act_refuses_a_relu_that_saturates_until_the_bounds_are_wider():
+    flags = np.arange(400) < np.array([[50], [400]])
+    policy = Policy(COUNTER, observation_space=spaces.MultiBinary(400))
+    assert policy.act(flags[0]) == 50
+    with pytest.raises(fpga_gym.Error, match="a ReLU of the policy"):
+        policy.act(flags)
+    policy = Policy(COUNTER, observation_space=spaces.Box(0, 8, (400,)))
+    assert policy.act(flags).tolist() == [[50], [400]]
+
+
+def test_a_file_of_format_1_still_clips_and_saturates(tmp_path):
+    path, flags = tmp_path / "policy.npz", np.zeros(400, bool)
+    Policy(COUNTER).save(path)
+    ranges = {"one_hot": flags, "flags": flags, "lows": flags - 16.0, "highs": flags + 16.0}
+    with np.load(path) as saved:
+        arrays = {name: saved[name] for name in saved if name != "header"}
+    arrays |= {f"observations.{name}": values for name, values in ranges.items()}
+    seen = {"keys": None, "shapes": [[400]]}
+    with path.open("wb") as file:
+        header = {"activations": ["relu"], "observations": seen, "actions": {}}
+        Archive("policy", 1).write(file, header, arrays)
+    Policy.load(path).save(path)
+    found = Policy.load(path).act(99.0 * (np.arange(400) < np.array([[1], [400]])))
+    np.testing.assert_allclose(found, [[16], [1024]], rtol=1e-3)
+
+
+def test_from_torch_makes_room_for_what_its_relus_reach(tmp_path):
+    module = torch.nn.Sequential(torch.nn.Linear(400, 1), torch.nn.ReLU())
+    module[0].load_state_dict({"weight": torch.ones(1, 400), "bias": torch.zeros(1)})
+    Policy.from_torch(module, observation_space=spaces.MultiBinary(400)).save(tmp_path / "policy")
+    assert Policy.load(tmp_path / "policy").act(np.ones(400, bool)) == 400
+
+
+@pytest.mark.parametrize("unit", [0, 1])
+@pytest.mark.parametrize("runs_on", ["host", *supported_isas()], indirect=True)
+def test_evaluate_refuses_a_relu_that_saturates(runs_on, unit):
+    """Each of 100 units is 1, and a unit of the next layer adds them up."""
+    adder = np.outer(np.arange(2) == unit, np.ones(100)), np.zeros(2)
+    policy = Policy([(np.zeros((100, 4)), np.ones(100)), adder, (np.eye(2), np.zeros(2))])
+    with pytest.raises(fpga_gym.Error, match="a ReLU of the policy"):
+        fpga_gym.evaluate(POLE, policy, runs_on=runs_on)

@@ -55,8 +55,10 @@ def play(trial: Trial, kernel: Path, player: Path, threads: int) -> None:
     if not _share_out(player, "play", job, kernel, threads, lambda: trial.progress(job.done)):
         raise DeviceUnavailableError("there is no memory for the networks")
     if job.has_strayed:
-        inputs = trial.seats[job.stray_seat].network.inputs
-        raise inputs.refusal(inputs.guarded[job.stray_guard], job.stray)
+        net = trial.seats[job.stray_seat].network
+        if job.stray_guard < 0:
+            raise net.saturation()
+        raise net.inputs.refusal(net.inputs.guarded[job.stray_guard], job.stray)
 
 
 def play_out(playouts: Playouts, kernel: Path, player: Path, threads: int) -> None:

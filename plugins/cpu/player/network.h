@@ -17,6 +17,7 @@ struct mind {
     int64_t member[GROUP * LANES];
     group *words; /* the lanes' copies, unless the network is shared */
     group *values, *next_values, *sums;
+    uint64_t saturated; /* the lanes in which a guarded layer was, in the last thought */
 };
 
 struct sight {
@@ -154,6 +155,17 @@ INLINE void multiply(const struct mind *mind, struct layer layer, const void *wo
     }
 }
 
+/* The lanes that have MOST among those outputs of a ReLU. Only that carries into a half's sign. */
+INLINE uint64_t saturated(const group *values, int outputs)
+{
+    group carries = {0};
+    uint64_t lanes = 0;
+    for (int pair = 0; pair < outputs / 2; pair++)
+        EACH_IN_GROUP(g) carries[g] |= values[pair][g] + 0x10001;
+    EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(carries[g] | carries[g] << 16) << g * LANES;
+    return lanes;
+}
+
 /* Leaves the outputs in `sums`, and returns where the words after the layers' begin. */
 INLINE size_t think_as(struct mind *mind, const void *words, struct form form)
 {
@@ -168,6 +180,8 @@ INLINE size_t think_as(struct mind *mind, const void *words, struct form form)
             multiply(mind, layer, words, at, has_rows, form, TANH);
         else
             multiply(mind, layer, words, at, has_rows, form, RELU);
+        if (layer.is_guarded)
+            mind->saturated |= saturated(mind->next_values, layer.outputs);
         at += 1 + (size_t)layer.outputs * (1 + layer.pairs);
         group *spent = mind->values;
         mind->values = mind->next_values, mind->next_values = spent;
@@ -178,6 +192,7 @@ INLINE size_t think_as(struct mind *mind, const void *words, struct form form)
 NOINLINE size_t think(struct mind *mind, struct sight sight)
 {
     const struct seat *seat = mind->seat;
+    mind->saturated = 0;
     read_numbers(mind, sight);
     if (seat->row_count)
         add_rows(mind, sight, ((const struct layer *)seat->layers)->outputs);

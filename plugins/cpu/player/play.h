@@ -103,19 +103,28 @@ INLINE void add_rewards(double *sums, const vec *rewards)
         ((doubles *)sums)[half] += CONVERT(((const floats *)rewards)[half], doubles);
 }
 
-static void watch_inputs(struct table *table, struct sight sight, int seat)
+/* The first to call this is the one that is told of. */
+static void refuse(struct job *job, int seat, int guard, float value)
 {
-    struct job *job = table->job;
-    const struct element *guards = table->minds[seat].seat->guards;
-    for (int i = 0; i < table->minds[seat].seat->guard_count; i++) {
+    if (!__atomic_exchange_n(&job->has_strayed, true, __ATOMIC_RELAXED))
+        job->stray_seat = seat, job->stray_guard = guard, job->stray = value;
+    __atomic_store_n(&job->stopped, true, __ATOMIC_RELAXED);
+}
+
+/* After a seat has acted, refuses what `Network.act` would. */
+static void watch(struct table *table, struct sight sight, int seat)
+{
+    const struct mind *mind = &table->minds[seat];
+    const struct element *guards = mind->seat->guards;
+    for (int i = 0; i < mind->seat->guard_count; i++) {
         const uint64_t lanes = strays(sight, guards + i) & table->playing;
-        if (lanes && !__atomic_exchange_n(&job->has_strayed, true, __ATOMIC_RELAXED)) {
+        if (lanes) {
             const int lane = __builtin_ctzll(lanes);
-            job->stray_seat = seat, job->stray_guard = i;
-            job->stray = number(sight, lane / LANES, guards + i)[lane % LANES];
-            __atomic_store_n(&job->stopped, true, __ATOMIC_RELAXED);
+            refuse(table->job, seat, i, number(sight, lane / LANES, guards + i)[lane % LANES]);
         }
     }
+    if (mind->saturated & table->playing)
+        refuse(table->job, seat, -1, 0);
 }
 
 /* With turns, every seat thinks about every lane, and the one whose turn it is there is heeded. */
@@ -126,7 +135,6 @@ static void choose_actions(struct table *table)
     const int each = job->action_count / job->players;
     for (int seat = 0; seat < job->seat_count; seat++) {
         struct mind *mind = &table->minds[seat];
-        watch_inputs(table, sight, seat);
         if (job->turn) {
             group moves;
             act(mind, sight, table->luck, 0, moves, 1);
@@ -137,6 +145,7 @@ static void choose_actions(struct table *table)
         } else {
             act(mind, sight, table->luck, seat, table->actions + seat * each, job->action_count);
         }
+        watch(table, sight, seat);
     }
 }
 

@@ -97,7 +97,7 @@ def _words(
         # For each two outputs: their biases, and then their weights for each pair of inputs.
         both = np.concatenate([_padded(biases.T[:, None], 2, 1), pairs], axis=1)
         parts += [shifts, both.reshape(-1, 2, count + 1, net.members).swapaxes(1, 2)]
-        layers.append(structs.Layer(count, outputs, activation))
+        layers.append(structs.Layer(count, outputs, activation, number in net.guarded))
     if net.scale:
         fracs, lows, highs = net.scale
         parts += [(2.0**-fracs).astype(np.float32).view(np.int32), np.stack([lows.T, highs.T], 1)]

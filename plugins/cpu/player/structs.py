@@ -42,7 +42,7 @@ class Element(_Struct):
 class Layer(_Struct):
     """Its inputs come in pairs, and its outputs are padded to an even number."""
 
-    _fields_ = _members(c_int32, "pairs outputs activation")
+    _fields_ = _members(c_int32, "pairs outputs activation is_guarded")
 
 
 class Seat(_Struct):
@@ -61,7 +61,8 @@ class Job(_Struct):
 
     Where the seats take turns, `turn` is the one Element that says whose it is. Else it is NULL.
     `own` is a row of `Design.own_words`, or with `varies` one for each episode of a member.
-    A value that one of a seat's guards refuses stops the job, and is kept as `stray`.
+    A value that one of a seat's guards refuses stops the job, and is kept as `stray`. For a
+    saturated ReLU, `stray_guard` is -1.
     """
 
     _fields_ = [
