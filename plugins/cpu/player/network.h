@@ -44,15 +44,19 @@ INLINE fvec number(struct sight sight, int g, const struct element *element)
     return element->is_float ? (fvec)bits : CONVERT(bits, fvec);
 }
 
-/* The lanes whose numbers `Inputs.require_in_range` would refuse. */
+/* The lanes whose numbers `Inputs.require_in_range` would refuse. There are seldom any. */
 INLINE uint64_t strays(struct sight sight, const struct element *guard)
 {
     const float least = guard->low - 1, most = guard->high + 1;
-    uint64_t lanes = 0;
+    group inside;
+    vec all = vec_splat(-1);
     EACH_IN_GROUP(g) {
         fvec scaled = number(sight, g, guard) * guard->scale;
-        lanes |= (uint64_t)vec_sign_bits(~((scaled >= least) & (scaled <= most))) << g * LANES;
+        all &= inside[g] = (scaled >= least) & (scaled <= most);
     }
+    uint64_t lanes = 0;
+    if (vec_sign_bits(~all))
+        EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(~inside[g]) << g * LANES;
     return lanes;
 }
 
