@@ -7,10 +7,13 @@ one row that they all share.
 
 import math
 from enum import IntEnum
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fpga_gym_core.errors import InvalidValueError
 
 Integers = NDArray[Any]
 
@@ -42,12 +45,15 @@ class Inputs(NamedTuple):
 
     A number is multiplied by `2**exponent`, rounded (a half away from zero), and held from `low` to
     `high`. A `one_hot` element is held there too, and has an input for each of those values.
+
+    To hold a `guarded` number would be wrong, so one that is over a step outside is refused.
     """
 
     one_hot: NDArray[np.bool_]
     exponents: Integers
     lows: Integers
     highs: Integers
+    guarded: tuple[int, ...] = ()
 
     @property
     def widths(self) -> Integers:
@@ -64,6 +70,30 @@ class Inputs(NamedTuple):
         """Whether an element that is 0 or 1 gives 0 or ONE."""
         unclipped = (self.lows <= 0) & (self.highs >= ONE)
         return np.asarray(~self.one_hot & (2.0**self.exponents == ONE) & unclipped)
+
+    @property
+    def limits(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The least and the most that each element may be, if it is guarded."""
+        return np.ldexp(self.lows - 1.0, -self.exponents), np.ldexp(
+            self.highs + 1.0, -self.exponents
+        )
+
+    def require_in_range(self, elements: NDArray[Any]) -> None:
+        """Of elements along the last axis."""
+        guarded = list(self.guarded)
+        values = elements[..., guarded].astype(np.float32)
+        least, most = (limit[guarded] for limit in self.limits)
+        if not (inside := (values >= least) & (values <= most)).all():
+            first = int(inside.argmin())
+            raise self.refusal(guarded[first % len(guarded)], values.flat[first])
+
+    def refusal(self, element: int, value: float) -> InvalidValueError:
+        least, most = (limit[element] for limit in self.limits)
+        return InvalidValueError(
+            f"element {element} of an observation is {value:g}, and the policy's 16 bits cover "
+            f"{least:.4g} to {most:.4g}. Make the Policy with an observation_space whose bounds "
+            f"hold all that occurs."
+        )
 
     def encode(self, elements: NDArray[Any]) -> NDArray[np.float64]:
         """The inputs, from elements along the last axis. A NaN counts as an infinity."""
@@ -112,12 +142,16 @@ class Scale(NamedTuple):
 
 
 class Network(NamedTuple):
-    """Without layers it acts at random. Without a `scale` it chooses one of its outputs."""
+    """Without layers it acts at random. Without a `scale` it chooses one of its outputs.
+
+    It refuses an observation that saturates a ReLU in one of the layers numbered in `guarded`.
+    """
 
     inputs: Inputs
     layers: tuple[Layer, ...]
     outputs: int
     scale: Scale | None
+    guarded: tuple[int, ...] = ()
 
     @property
     def members(self) -> int:
@@ -137,22 +171,38 @@ class Network(NamedTuple):
         return self._replace(layers=layers, scale=scale)
 
     def act(
-        self, elements: NDArray[Any], legal: NDArray[Any] | None, luck: NDArray[np.uint32] | None
+        self,
+        elements: NDArray[Any],
+        legal: NDArray[Any] | None,
+        luck: NDArray[np.uint32] | None,
+        heeded: NDArray[np.bool_] | EllipsisType = ...,
     ) -> NDArray[Any]:
         """An action for each of (members, lanes). Only a random one needs `luck`, from `draws`.
 
-        The first of the best outputs that are `legal` wins, or 0 if none is.
+        The first of the best outputs that are `legal` wins, or 0 if none is. Only the lanes that
+        are `heeded` can be refused.
         """
-        outputs = self._outputs(elements) if luck is None else self._drawn(luck, legal)
+        outputs = self._outputs(elements, heeded) if luck is None else self._drawn(luck, legal)
         if self.scale:
             fracs, lows, highs = (array[:, None] for array in self.scale)
             return np.ldexp(np.clip(outputs, lows, highs).astype(np.float32), -fracs[..., None])
         return np.asarray(np.where(True if legal is None else legal, outputs, -(2**31)).argmax(-1))
 
-    def _outputs(self, elements: NDArray[Any]) -> Integers:
+    @staticmethod
+    def saturation() -> InvalidValueError:
+        return InvalidValueError(
+            "a ReLU of the policy has gone past what its 16 bits cover, because many inputs add up "
+            "together. Make the Policy with an observation_space that is a Box with wider bounds."
+        )
+
+    def _outputs(self, elements: NDArray[Any], heeded: Any) -> Integers:
+        if self.inputs.guarded:
+            self.inputs.require_in_range(elements[heeded])
         values: NDArray[Any] = self.inputs.encode(elements)
-        for layer in self.layers[:-1]:
+        for number, layer in enumerate(self.layers[:-1]):
             values = layer.activated(layer.sums(values))
+            if number in self.guarded and (values == MOST)[heeded].any():
+                raise self.saturation()
         return self.layers[-1].sums(values)
 
     def _drawn(self, luck: NDArray[np.uint32], legal: NDArray[Any] | None) -> Integers:

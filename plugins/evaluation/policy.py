@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import reprlib
 import warnings
@@ -13,7 +14,7 @@ from gymnasium import Space
 from numpy.typing import NDArray
 
 from fpga_gym_core import Archive, InvalidTypeError, InvalidValueError, checks, network
-from fpga_gym_evaluation.quantise import Floats, quantise
+from fpga_gym_evaluation.quantise import HEADROOM, Floats, quantise
 from fpga_gym_evaluation.spaces import Actions, Observations, guessed_space
 from fpga_gym_kit.files import replacing
 
@@ -22,7 +23,7 @@ MAX_WIDTH = 2**15
 MAX_WEIGHT = 1e9
 
 _ACTIVATIONS = {"relu": network.Activation.RELU, "tanh": network.Activation.TANH}
-_ARCHIVE = Archive("policy", version=1)
+_ARCHIVE = Archive("policy", version=2)
 _BYTES_PER_WEIGHT = 48  # at the peak of quantising
 
 
@@ -37,11 +38,15 @@ class Policy:
         layers: `(weights, biases)` for each layer, with weights as (outputs, inputs). A leading
             axis on every array makes a population. They are copied.
         activation: "relu" or "tanh", or a list with one for each hidden layer.
-        observation_space: Its bounds set the inputs' scales. Without it, floats are held within
-            ±32 and integers within ±1,024, and `act` cannot take tuples or dicts.
+        observation_space: Its bounds set the inputs' scales, and inputs are clipped to them. One
+            with no bounds is refused beyond ±16, or ±32 without any space, or ±1,024 if it is an
+            integer. Without it `act` cannot take tuples or dicts.
         action_space: Continuous actions are clipped to it. Without it they are not, and `act`
             takes one output as a continuous action and several as a choice.
     """
+
+    _headroom: float | None = None  # as in a file of format 1, whose ReLUs saturate unrefused
+    _networks: dict[object, network.Network]
 
     def __init__(
         self,
@@ -56,6 +61,7 @@ class Policy:
         *members, _, self.inputs = self.layers[0][0].shape
         self.members: int | None = members[0] if members else None
         self.outputs: int = self.layers[-1][1].shape[-1]
+        self._headroom = HEADROOM
         self._describe(
             None if observation_space is None else Observations.of(observation_space),
             None if action_space is None else Actions.of(action_space),
@@ -74,15 +80,17 @@ class Policy:
         """From a module of Linear layers with ReLU or Tanh, or from an SB3 model with an MLP.
 
         An SB3 model brings its spaces, and its env's `VecNormalize` if it still has that env. Else
-        give that as `normalization`. The result is compared with the floats on `observations`, or
-        on some from the inputs' ranges, and a `PrecisionWarning` tells if they differ.
+        give that as `normalization`. The result is compared with the module or model itself: on
+        `observations`, on some from play in the model's env, or on some from the inputs' ranges.
+        It is refused if they differ, and a `PrecisionWarning` tells of noticeable rounding.
         """
+        from fpga_gym_evaluation.comparison import compare
         from fpga_gym_evaluation.from_torch import convert
 
-        found = convert(module, observation_space, action_space, normalization)
-        policy = cls(found.layers, found.activations)
+        found = convert(module, observation_space, action_space, normalization, observations)
+        policy = cls(found.chain.layers, found.chain.activations)
         policy._describe(found.observations, found.actions)
-        if fault := found.compare(policy, observations):
+        if fault := compare(policy, found):
             warnings.warn(fault, PrecisionWarning, stacklevel=2)
         return policy
 
@@ -100,7 +108,7 @@ class Policy:
         )
         one = Actions(1, (1,), lows=np.zeros(1)).unbounded()
         actions = self._actions or (one if self.outputs == 1 else Actions(self.outputs))
-        elements = _checked_elements(observations, obs)
+        elements = observations.elements(obs)
         *leading, count = elements.shape
         if self.members and leading[:1] != [self.members]:
             raise InvalidValueError(
@@ -133,12 +141,13 @@ class Policy:
         if key not in self._networks:
             layers = self.layers if self.members else [(w[None], b[None]) for w, b in self.layers]
             activations = [_ACTIVATIONS[name] for name in self.activations]
-            self._networks[key] = quantise(layers, activations, own, ours)
+            made = quantise(layers, activations, own, ours, self._headroom or HEADROOM)
+            self._networks[key] = made if self._headroom else made._replace(guarded=())
         return self._networks[key]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes exactly `path`, all at once or not at all."""
-        header: dict[str, Any] = {"activations": self.activations}
+        header: dict[str, Any] = {"activations": self.activations, "headroom": self._headroom}
         arrays = {}
         for number, layer in enumerate(self.layers):
             arrays[f"weights.{number}"], arrays[f"biases.{number}"] = layer
@@ -164,8 +173,21 @@ class Policy:
         count = len(header["activations"]) + 1
         layers = [(arrays[f"weights.{n}"], arrays[f"biases.{n}"]) for n in range(count)]
         policy = cls(layers, header["activations"])
+        headroom = header.get("headroom")
+        policy._headroom = headroom and checks.number("headroom", headroom, 1, 2**20)
         policy._describe(described("observations", Observations), described("actions", Actions))
         return policy
+
+    def _make_room(self, observations: Observations, actions: Actions, rows: NDArray[Any]) -> None:
+        """For twice what the ReLUs reach on those rows. Trained weights add up more than most."""
+        self._headroom = HEADROOM / 2
+        while True:
+            integers = self.network(observations, actions)
+            integers.inputs.require_in_range(rows)
+            self._headroom, self._networks = 2 * self._headroom, {}
+            with contextlib.suppress(InvalidValueError):
+                integers.act(rows[None], None, None)
+                return
 
     def _describe(self, observations: Observations | None, actions: Actions | None) -> None:
         if observations and observations.inputs != self.inputs:
@@ -178,7 +200,7 @@ class Policy:
                 f"action_space needs {actions.size} outputs, and the last layer has {self.outputs}"
             )
         self._observations, self._actions = observations, actions
-        self._networks: dict[object, network.Network] = {}
+        self._networks = {}
 
 
 def _checked_layers(layers: Any) -> tuple[tuple[Floats, Floats], ...]:
@@ -221,13 +243,3 @@ def _checked_activations(activation: Any, hidden: int) -> tuple[str, ...]:
             f"activation must list one for each of {hidden} hidden layers, not {len(activation)}"
         )
     return tuple(activation) if is_list else (activation,) * hidden
-
-
-def _checked_elements(observations: Observations, obs: Any) -> NDArray[Any]:
-    elements = observations.flatten(obs)
-    checks.elements("obs", elements, elements == elements, "a number", lanes=False)
-    if observations.one_hot.any():
-        inside = (elements >= observations.lows) & (elements <= observations.highs)
-        good = ~observations.one_hot | (inside & (elements % 1 == 0))
-        checks.elements("obs", elements, good, "a value of its Discrete", lanes=False)
-    return elements

@@ -11,8 +11,7 @@ from support.policies import DUEL, assert_same, policy_for, random_layers, stepp
 
 import fpga_gym
 from fpga_gym import Policy
-from fpga_gym_core import Variant, network
-from fpga_gym_hardware.envs.cartpole import CartPole
+from fpga_gym_core import network
 
 POLE = "CartPole-v1"
 LAYERS = random_layers([4, 8, 2])
@@ -50,6 +49,7 @@ def test_no_sum_overflows_whatever_the_sizes_of_the_weights(powers, activation):
     arrays = [array for layer in random_layers([3, 40, 9, 1], members=4) for array in layer]
     scaled = [abs(array) * 10.0**power for array, power in zip(arrays, powers, strict=True)]
     policy = Policy(list(zip(scaled[::2], scaled[1::2], strict=True)), activation)
+    policy._headroom = None  # its ReLUs may then saturate, which makes the greatest sums
     found = fpga_gym.evaluate("Pendulum-v1", policy, 3, seed=0, max_episode_steps=20)
     assert_same(found, stepped("Pendulum-v1", policy, 3, 0, max_episode_steps=20))
     (integers,) = policy._networks.values()
@@ -169,14 +169,3 @@ MISTAKES = {
 def test_a_mistake_is_named(message):
     with pytest.raises(fpga_gym.Error, match=message):
         MISTAKES[message]()
-
-
-def test_observations_past_the_assumed_range_are_warned_of(add_plugin):
-    members = {
-        "variants": [Variant("Wide-v0", 9)],
-        "observation_space": lambda _: spaces.Box(-100, 100, (4,)),
-    }
-    add_plugin(envs=[type("Wide", (CartPole,), members)])
-    with pytest.warns(fpga_gym.PrecisionWarning, match=r"from -100 to 100.* within ±32") as caught:
-        fpga_gym.evaluate("Wide-v0", Policy(LAYERS))
-    assert caught[0].filename == __file__

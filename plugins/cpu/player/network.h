@@ -17,6 +17,7 @@ struct mind {
     int64_t member[GROUP * LANES];
     group *words; /* the lanes' copies, unless the network is shared */
     group *values, *next_values, *sums;
+    uint64_t saturated; /* the lanes in which a guarded layer was, in the last thought */
 };
 
 struct sight {
@@ -37,10 +38,31 @@ INLINE vec field(struct sight sight, int g, const struct element *element)
     return element->is_signed ? top >> (32 - element->bits) : vec_shr(top, 32 - element->bits);
 }
 
-INLINE vec input(struct sight sight, int g, const struct element *element)
+INLINE fvec number(struct sight sight, int g, const struct element *element)
 {
     vec bits = field(sight, g, element);
-    vec scaled = (vec)((element->is_float ? (fvec)bits : CONVERT(bits, fvec)) * element->scale);
+    return element->is_float ? (fvec)bits : CONVERT(bits, fvec);
+}
+
+/* The lanes whose numbers `Inputs.require_in_range` would refuse. There are seldom any. */
+INLINE uint64_t strays(struct sight sight, const struct element *guard)
+{
+    const float least = guard->low - 1, most = guard->high + 1;
+    group inside;
+    vec all = vec_splat(-1);
+    EACH_IN_GROUP(g) {
+        fvec scaled = number(sight, g, guard) * guard->scale;
+        all &= inside[g] = (scaled >= least) & (scaled <= most);
+    }
+    uint64_t lanes = 0;
+    if (vec_sign_bits(~all))
+        EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(~inside[g]) << g * LANES;
+    return lanes;
+}
+
+INLINE vec input(struct sight sight, int g, const struct element *element)
+{
+    vec scaled = (vec)(number(sight, g, element) * element->scale);
     /* As integers, the sizes of floats are in order, and NaN is the greatest. */
     vec size = vec_min(scaled & INT32_MAX, (vec)((fvec){0} + (float)MOST));
     vec halves = CONVERT((fvec)size + (fvec)size, vec);
@@ -137,6 +159,17 @@ INLINE void multiply(const struct mind *mind, struct layer layer, const void *wo
     }
 }
 
+/* The lanes that have MOST among those outputs of a ReLU. Only that carries into a half's sign. */
+INLINE uint64_t saturated(const group *values, int outputs)
+{
+    group carries = {0};
+    uint64_t lanes = 0;
+    for (int pair = 0; pair < outputs / 2; pair++)
+        EACH_IN_GROUP(g) carries[g] |= values[pair][g] + 0x10001;
+    EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(carries[g] | carries[g] << 16) << g * LANES;
+    return lanes;
+}
+
 /* Leaves the outputs in `sums`, and returns where the words after the layers' begin. */
 INLINE size_t think_as(struct mind *mind, const void *words, struct form form)
 {
@@ -151,6 +184,8 @@ INLINE size_t think_as(struct mind *mind, const void *words, struct form form)
             multiply(mind, layer, words, at, has_rows, form, TANH);
         else
             multiply(mind, layer, words, at, has_rows, form, RELU);
+        if (layer.is_guarded)
+            mind->saturated |= saturated(mind->next_values, layer.outputs);
         at += 1 + (size_t)layer.outputs * (1 + layer.pairs);
         group *spent = mind->values;
         mind->values = mind->next_values, mind->next_values = spent;
@@ -161,6 +196,7 @@ INLINE size_t think_as(struct mind *mind, const void *words, struct form form)
 NOINLINE size_t think(struct mind *mind, struct sight sight)
 {
     const struct seat *seat = mind->seat;
+    mind->saturated = 0;
     read_numbers(mind, sight);
     if (seat->row_count)
         add_rows(mind, sight, ((const struct layer *)seat->layers)->outputs);

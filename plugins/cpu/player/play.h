@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "network.h"
+#include "team.h"
 
 #define TABLE_LANES (GROUP * LANES)
 
@@ -102,6 +103,30 @@ INLINE void add_rewards(double *sums, const vec *rewards)
         ((doubles *)sums)[half] += CONVERT(((const floats *)rewards)[half], doubles);
 }
 
+/* The first to call this is the one that is told of. */
+static void refuse(struct job *job, int seat, int guard, float value)
+{
+    if (!__atomic_exchange_n(&job->has_strayed, true, __ATOMIC_RELAXED))
+        job->stray_seat = seat, job->stray_guard = guard, job->stray = value;
+    __atomic_store_n(&job->stopped, true, __ATOMIC_RELAXED);
+}
+
+/* After a seat has acted, refuses what `Network.act` would. */
+static void watch(struct table *table, struct sight sight, int seat)
+{
+    const struct mind *mind = &table->minds[seat];
+    const struct element *guards = mind->seat->guards;
+    for (int i = 0; i < mind->seat->guard_count; i++) {
+        const uint64_t lanes = strays(sight, guards + i) & table->playing;
+        if (lanes) {
+            const int lane = __builtin_ctzll(lanes);
+            refuse(table->job, seat, i, number(sight, lane / LANES, guards + i)[lane % LANES]);
+        }
+    }
+    if (mind->saturated & table->playing)
+        refuse(table->job, seat, -1, 0);
+}
+
 /* With turns, every seat thinks about every lane, and the one whose turn it is there is heeded. */
 static void choose_actions(struct table *table)
 {
@@ -120,6 +145,7 @@ static void choose_actions(struct table *table)
         } else {
             act(mind, sight, table->luck, seat, table->actions + seat * each, job->action_count);
         }
+        watch(table, sight, seat);
     }
 }
 
@@ -176,7 +202,7 @@ static size_t lay_out(struct table *table, char *block)
 }
 
 /* False if there was no memory. */
-__attribute__((visibility("default"))) int play(struct job *job)
+PUBLIC int play(struct job *job)
 {
     struct table table = {job, job->vectors};
     const size_t bytes = lay_out(&table, NULL);

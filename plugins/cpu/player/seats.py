@@ -42,6 +42,7 @@ def pack_seat(design: Design, seat: Seat) -> structs.Seat:
         number_count=len(numbers),
         hot_count=len(hot),
         flag_count=len(flags),
+        guard_count=len(inputs.guarded),
         layer_count=len(layers),
         outputs=net.outputs,
         is_continuous=net.scale is not None,
@@ -57,6 +58,7 @@ def pack_seat(design: Design, seat: Seat) -> structs.Seat:
         numbers=structs.array(numbers),
         hot=structs.array(hot),
         flags=structs.array(flags),
+        guards=structs.array([*map(element, inputs.guarded)]),
         layers=structs.array(layers),
         words=words,
         rows=added,
@@ -95,7 +97,7 @@ def _words(
         # For each two outputs: their biases, and then their weights for each pair of inputs.
         both = np.concatenate([_padded(biases.T[:, None], 2, 1), pairs], axis=1)
         parts += [shifts, both.reshape(-1, 2, count + 1, net.members).swapaxes(1, 2)]
-        layers.append(structs.Layer(count, outputs, activation))
+        layers.append(structs.Layer(count, outputs, activation, number in net.guarded))
     if net.scale:
         fracs, lows, highs = net.scale
         parts += [(2.0**-fracs).astype(np.float32).view(np.int32), np.stack([lows.T, highs.T], 1)]
