@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fpga_gym_core import faults
 from fpga_gym_core.env.design import Design
 from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.signature import Columns
@@ -190,6 +191,15 @@ class Trial:
     index: int | None = None
     threads: int | None = None
     lane_settings: Records | None = None  # a record for each seed, as in `Lanes.vary`
+
+    def require_sound(self, texts: Sequence[str]) -> None:
+        """Raises if a return is a NaN that numbers one of those `Lanes.faults`."""
+
+        def episode(index: tuple[int, ...]) -> str:
+            return f"episode {index[1]}" + f" of member {index[0]}" * (len(self.returns) > 1)
+
+        if texts:
+            faults.require_none(texts, self.returns, episode)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,7 +51,7 @@ class Engine(ABC):
 
     name: ClassVar[str]
     scoring: ClassVar[dict[str, Any]] = {}
-    """The keywords under which a return is the game's own score, as when rewards are not clipped."""
+    """The keywords under which a return is the game's own score, such as no clipping."""
 
     @abstractmethod
     def claims(self, env_id: str) -> bool:

@@ -246,10 +246,10 @@ def evaluate_equals_stepping(rig: Rig) -> None:
 
     try:
         policy, drawn = policy_for(rig.env_id, (), members=3), play("random", "cpu")
+        players = [policy] * math.prod(drawn["returns"].shape[1:])
+        returns, lengths = stepped(rig.env_id, players, 23, 5, **options)
     except InvalidValueError:
         return
-    players = [policy] * math.prod(drawn["returns"].shape[1:])
-    returns, lengths = stepped(rig.env_id, players, 23, 5, **options)
     with contextlib.suppress(DeviceUnavailableError):
         same("a population", play(policy, rig.runs_on), {"returns": returns, "lengths": lengths})
         same("random play", play("random", rig.runs_on), drawn)

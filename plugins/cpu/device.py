@@ -23,10 +23,11 @@ from fpga_gym_core import (
     Status,
     Trial,
     checks,
+    faults,
     records,
 )
 from fpga_gym_cpu import _native
-from fpga_gym_cpu.kernels import default_isa, find_kernel, find_player
+from fpga_gym_cpu.kernels import default_isa, find_kernel, find_player, kernel_faults
 from fpga_gym_cpu.layout import action_word
 from fpga_gym_cpu.player import can_play, can_play_out, play, play_out
 from fpga_gym_cpu.toolchain import ISAS
@@ -47,7 +48,9 @@ class CpuDevice(Device):
         design, isa = trial.design, chosen_isa()
         if design.language == "c" or not can_play(trial):
             return None
-        play(trial, find_kernel(design, isa), find_player(isa), trial.threads or default_threads())
+        kernel = find_kernel(design, isa)
+        play(trial, kernel, find_player(isa), trial.threads or default_threads())
+        trial.require_sound(kernel_faults(design, kernel))
         return self.name
 
     def play_out(self, playouts: Playouts) -> bool:
@@ -55,8 +58,9 @@ class CpuDevice(Device):
         design, isa = playouts.design, chosen_isa()
         if design.language == "c" or not can_play_out(design):
             return False
-        threads = playouts.threads or default_threads()
-        play_out(playouts, find_kernel(design, isa), find_player(isa), threads)
+        kernel, threads = find_kernel(design, isa), playouts.threads or default_threads()
+        alarm = play_out(playouts, kernel, find_player(isa), threads)
+        faults.require_none(kernel_faults(design, kernel), alarm, lambda _: "a simulation")
         return True
 
     def status(self) -> list[Status]:
@@ -68,7 +72,8 @@ class CpuLanes(Lanes):
 
     def __init__(self, request: Request, isa: str) -> None:
         design, count = request.design, request.num_lanes
-        kernel = os.fsencode(find_kernel(design, isa))
+        path = find_kernel(design, isa)
+        kernel, self.faults = os.fsencode(path), kernel_faults(design, path)
         width = _native.vector_lanes(kernel)
         state = _pages((-(-count // width), design.lane_words, width), np.uint32)
         self._own_words = np.array(design.own_words) if design.language != "c" else None

@@ -123,7 +123,7 @@ def store_pickle(kind):
 
 
 def store_policy():
-    path, expected = paths("policy", 1)
+    path, expected = paths("policy", 2)
     if not path.exists():
         rng, (seen, acted) = np.random.RandomState(0), (Box(-1, 1, (n,)) for n in (4, 2))
         layers = [(rng.randn(b, a) / 3, rng.randn(b) / 3) for a, b in ((4, 9), (9, 5), (5, 2))]

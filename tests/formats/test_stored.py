@@ -77,8 +77,9 @@ def test_a_checkpoint_of_format_1(algo):
     assert learner.steps > expected["steps"]
 
 
-def test_a_policy_of_format_1():
-    path, expected = paths("policy", 1)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_policy(version):
+    path, expected = paths("policy", version)
     actions = fpga_gym.Policy.load(path).act(PROBES)
     np.testing.assert_array_equal(actions, np.load(expected)["actions"], strict=True)
 

@@ -86,3 +86,12 @@ def test_another_optimiser_loads_as_it_was_saved(tmp_path, kind):
     learner.save(tmp_path / "first")
     Learner.load(tmp_path / "first", optimizer=kind).save(tmp_path / "second")
     np.testing.assert_equal(*(checkpoint.load(tmp_path / name) for name in ("first", "second")))
+
+
+def test_one_that_skipped_frames_in_a_board_game_opens_without(tmp_path):
+    Learner("ConnectFour-v0", "ppo", seed=0, width=8).save(tmp_path / "agent")
+    saved = checkpoint.load(tmp_path / "agent")
+    saved.learner["options"]["frame_skip"] = 2
+    saved.save(tmp_path / "agent")
+    with pytest.warns(UserWarning, match="frame_skip is now 1"):
+        assert Learner.load(tmp_path / "agent").options["frame_skip"] == 1

@@ -119,15 +119,17 @@ def walker():
     return fpga_gym.Policy([(np.zeros((4, 13)), np.arange(4.0))])
 
 
-@pytest.mark.parametrize("keywords", [{"runs_on": "cpu"}, {"runs_on": "sim"}])
-def test_in_evaluate(keywords):
+@each_device
+def test_in_evaluate(runs_on):
     with goes_wrong("tick", "episode 0"):
-        fpga_gym.evaluate(LEDGE, walker(), 5, **keywords)
+        fpga_gym.evaluate(LEDGE, walker(), 5, runs_on=runs_on)
+    with goes_wrong("reset", "episode 0"):
+        fpga_gym.evaluate(LEDGE, walker(), 5, runs_on=runs_on, divisor=0)
 
 
 @pytest.mark.parametrize("runs_on", ["cpu", "sim"])
 def test_in_a_search(runs_on):
-    with started(runs_on) as envs, goes_wrong("tick", r"(a simulation from )?lane \d+"):
+    with started(runs_on) as envs, goes_wrong("tick", r"(a simulation|lane \d+)"):
         fpga_gym.search(envs, 20, seed=0)
 
 
@@ -172,7 +174,7 @@ REALS = [
 def test_reals_raise_outside_their_domain_and_where_saturating_matters(tmp_path):
     designs = []
     for number, (expression, _, _) in enumerate(REALS):
-        tick = f"def tick(state, action):\n    x = state.x\n    state.y = {expression}\n    return 0, 0"
+        tick = f"def tick(state, action): x = state.x; state.y = {expression}; return 0, False"
         source = f"import math\n{tick}\ndef reset(): pass\ndef observe(): return 0"
         state = Struct(y=Fixed(40, frac=16), x=Fixed(32, frac=16))
         designs.append(design_of(source, tmp_path, f"r{number}", state=state, action=Float32()[1]))

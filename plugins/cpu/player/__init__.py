@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fpga_gym_core import Design, DeviceUnavailableError, Playouts, Records, Trial
 from fpga_gym_cpu.layout import column_starts, element_bits
@@ -61,7 +62,8 @@ def play(trial: Trial, kernel: Path, player: Path, threads: int) -> None:
         raise net.inputs.refusal(net.inputs.guarded[job.stray_guard], job.stray)
 
 
-def play_out(playouts: Playouts, kernel: Path, player: Path, threads: int) -> None:
+def play_out(playouts: Playouts, kernel: Path, player: Path, threads: int) -> NDArray[np.float32]:
+    """Returns the reward of a lane whose rules went wrong, which stops them all, or else 0."""
     design = playouts.design
     starts, seat = column_starts(design), structs.Seat(outputs=playouts.actions)
     if (mask := design.mask_column) is not None:
@@ -82,6 +84,7 @@ def play_out(playouts: Playouts, kernel: Path, player: Path, threads: int) -> No
     )
     if not _share_out(player, "play_out", job, kernel, threads, lambda: None):
         raise DeviceUnavailableError("there is no memory for the trees")
+    return np.array([job.alarm], np.int32).view(np.float32)
 
 
 def _own(design: Design, settings: bytes | Records) -> Records:

@@ -127,6 +127,17 @@ static uint64_t advance(struct grove *grove)
     return over & grove->playing;
 }
 
+/* If so its reward is a NaN, which the job keeps, and every thread stops. */
+static bool has_gone_wrong(struct grove *grove, unsigned lane)
+{
+    const int32_t reward = *words_of(grove->rewards, grove->job->players, lane);
+    if ((reward & INT32_MAX) <= 0x7f800000)
+        return false;
+    __atomic_store_n(&grove->job->alarm, reward, __ATOMIC_RELAXED);
+    __atomic_store_n(&grove->job->stopped, true, __ATOMIC_RELAXED);
+    return true;
+}
+
 static void end_playout(struct grove *grove, unsigned lane)
 {
     float earned[GUIDE_PLAYERS];
@@ -164,6 +175,8 @@ PUBLIC int play_out(struct outing *job)
     }
     while (grove.playing && !grove.failed && !__atomic_load_n(&job->stopped, __ATOMIC_RELAXED))
         EACH_MEMBER(lane, advance(&grove)) {
+            if (has_gone_wrong(&grove, lane))
+                break;
             end_playout(&grove, lane);
             begin_playout(&grove, lane);
         }

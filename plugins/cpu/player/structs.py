@@ -80,7 +80,7 @@ class Outing(_Struct):
     _fields_ = [
         *_members(c_void_p, "vectors settings own seat guide roots"),
         *_members(c_int32, "lane_words seen_words action_count players seat_count stopped"),
-        *_members(c_int32, "own_words player_word horizon"),
+        *_members(c_int32, "own_words player_word horizon alarm"),
         ("discount", c_float),
         *_members(c_int64, "total taken"),
     ]
