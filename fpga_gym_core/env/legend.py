@@ -23,6 +23,9 @@ class Legend:
         values: For a field that is shown, a name for each of its values, from 0.
         sides: From an episode's first state to a name for each of the design's players.
         ignored_ticks: The field that counts the ticks for which actions are still ignored.
+        reply: What a built-in opponent did, from the state before a step, the agent's action and
+            the state after it. For a reset, the first two are None.
+        tally: The field that has a count for each of the design's players, such as their points.
     """
 
     actions: Sequence[str] = ()
@@ -31,6 +34,8 @@ class Legend:
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)
     sides: Callable[[State], Sequence[str]] | None = None
     ignored_ticks: str | None = None
+    reply: Callable[[State | None, Any, State], str] | None = None
+    tally: str | None = None
 
     @classmethod
     def of(cls, core: Any) -> "Legend":
@@ -44,7 +49,8 @@ class Legend:
             raise _fault("values", "a dict from fields to names", self.values)
         for name, names in self.values.items():
             _check_names(f"values[{name!r}]", names)
-        for name, function in ("unpack", self.unpack), ("sides", self.sides or dict):
+        functions = {"unpack": self.unpack, "sides": self.sides or dict, "reply": self.reply or str}
+        for name, function in functions.items():
             if not callable(function):
                 raise _fault(name, "a function of the state", function)
 

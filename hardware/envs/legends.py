@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fpga_gym_hardware.tabletop import colours
+
+State = Mapping[str, Any]
+
 BRANCHES = ("certain", "held", "slipped")  # how the last move came about, on slippery ground
 
 
@@ -14,9 +18,15 @@ def words(members: Iterable[Enum]) -> list[str]:
     return [member.name.lower().replace("_", " ") for member in members]
 
 
-def with_row_and_column(state: Mapping[str, Any], width: int) -> dict[str, Any]:
+def with_row_and_column(state: State, width: int) -> dict[str, Any]:
     row, column = divmod(state["position"], width)
     return {**state, "row": row, "column": column}
+
+
+def by_colour(state: State, first: str, second: str) -> dict[str, Any]:
+    """A board game's state. `own` and `other` trade places at every move, and colours do not."""
+    rest = {name: value for name, value in state.items() if name not in ("own", "other")}
+    return rest | dict(zip((first, second), colours(state), strict=True))
 
 
 def bits_of(words: Any, count: int) -> NDArray[np.bool_]:

@@ -52,7 +52,7 @@ def test_play_follows_its_policy_through_each_episode():
 
 def test_the_command_is_quiet_without_a_sound_card_or_a_screen():
     bare = {name: value for name, value in os.environ.items() if not name.startswith("SDL_")}
-    command = [sys.executable, "-m", "fpga_gym", "record", "FrozenLake-v1", "--max-frames=1"]
+    command = [sys.executable, "-m", "fpga_gym", "record", "FrozenLake-v1"]
     done = subprocess.run(command, env=bare, capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("wrote FrozenLake-v1.gif\n", "")
 
@@ -60,6 +60,26 @@ def test_the_command_is_quiet_without_a_sound_card_or_a_screen():
 def test_an_endless_episode_stops_at_the_frame_limit():
     assert main(["record", "CliffWalking-v1", "-o", "a.gif", "--max-frames=6", "--fps=10"]) == 0
     assert sum(time for _, time in read_gif("a.gif")) == 600
+
+
+@pytest.mark.parametrize("output", ["a.gif", "a.html"])
+@pytest.mark.parametrize(
+    ("episodes", "frames", "when"),
+    [
+        (1, 2, "before the episode"),
+        (3, 6, "when 2 of the 3 episodes"),
+        (3, 8, "when 2 of the 3 episodes"),
+        (3, 9, None),
+    ],
+)
+def test_what_the_frame_limit_left_out_is_said(output, episodes, frames, when, capsys):
+    limits = [f"--episodes={episodes}", f"--max-frames={frames}", "--set=max_episode_steps=2"]
+    assert main(["record", "CartPole-v1", "-o", output, *limits]) == 0
+    said = (
+        f"The recording stopped at its frame limit of {frames}, {when} had ended. "
+        "--max-frames allows up to 5,000.\n"
+    )
+    assert capsys.readouterr().err == (said if when else "")
 
 
 def test_keywords_reach_the_env():
@@ -113,16 +133,14 @@ def test_a_long_page_is_small(tmp_path):
     assert (tmp_path / "Seaquest-v0.html").stat().st_size < 80_000  # of 33 MB of pixels
 
 
-@pytest.mark.parametrize(
-    ("limit", "what"), [(10_000, "frames of the state"), (300_000, "pictures")]
-)
-def test_past_the_limit_a_page_is_refused_with_a_length_that_fits(limit, what, monkeypatch, capsys):
+@pytest.mark.parametrize(("limit", "env"), [(10_000, CATCH), (300_000, "CartPole-v1")])
+def test_past_the_limit_a_page_is_refused_with_a_length_that_fits(limit, env, monkeypatch, capsys):
     monkeypatch.setattr(recording, "MAX_BYTES", limit)
-    arguments = ["record", CATCH if "state" in what else "CartPole-v1", "--html", "--episodes=900"]
+    arguments = ["record", env, "--html", "--episodes=900"]
     assert main(arguments) == 1
     assert not list(Path().iterdir())
     error = capsys.readouterr().err
-    fits = int(re.search(rf"{what} would take more. Give --max-frames (\d+) or fewer", error)[1])
+    fits = int(re.search(r"would take more. Give --max-frames (\d+) or fewer", error)[1])
     assert [main([*arguments, f"--max-frames={n}"]) for n in (fits + 1, fits)] == [1, 0]
 
 

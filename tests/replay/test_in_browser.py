@@ -50,7 +50,7 @@ def test_every_frame_shows_what_the_env_did_in_any_order(record):
         columns = np.broadcast_arrays(range(3), state["rounds.shown"][0], state["rounds.won"][0])
         cells = np.stack(columns, axis=-1).astype(str).tolist()
         assert hands == [[["", "shown", "won"], *rounds] for rounds in cells]
-    assert texts(page, "figcaption") == ["rounds[0]", "rounds[1]"]
+    assert texts(page, "#state figcaption") == ["rounds[0]", "rounds[1]"]
 
 
 def test_buttons_keys_and_the_scrub_bar(record):
@@ -91,7 +91,7 @@ def test_a_control_keeps_the_keys_that_it_uses(record):
     assert (frame(page), page.get_attribute("#play", "aria-pressed")) == (1, "false")
     assert page.is_checked("#exact")
     assert page.get_attribute("#state details >> nth=0", "open") is None
-    assert page.input_value("#plotted") == "rounds.won"
+    assert page.input_value("#plotted") == "observation"
     page.press("#forward", "ArrowRight")
     assert frame(page) == 2
 
@@ -108,6 +108,22 @@ def test_a_link_leads_to_its_frame(record):
     for typed, number in {"2": 2, "x": 2, "999": 11}.items():
         page.goto(address + typed)
         expect(page.locator("#scrub")).to_have_value(str(number))
+
+
+def test_the_address_follows_the_frame(record):
+    page = record(high_card.PATH, "--episodes=10", "--fps=10")
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate("location.hash") == "#frame=1"
+    page.click("#play")
+    page.clock.run_for(1050)
+    page.click("#play")
+    page.clock.run_for(400)
+    assert page.evaluate("location.hash") == "#frame=11"
+    page.click("#episodes summary")
+    page.click("#episodes a >> nth=1")
+    assert (frame(page), page.evaluate("location.hash")) == (4, "#frame=4")
+    page.go_back()
+    expect(page.locator("#scrub")).to_have_value("11")
 
 
 def test_play_keeps_time_pauses_and_stops_at_the_end(record):
@@ -148,8 +164,10 @@ def test_an_env_with_no_picture_and_a_time_limit(record, add_plugin):
     assert texts(page, "#outcome") == [
         "Stopped by the time limit after 2 steps, with a return of 4."
     ]
+    assert "limit of 5, when 1 of the 2 episodes had ended" in page.inner_text("#shortfall")
     page.click("#episodes summary")
-    page.click("text=Stopped by the recording's frame limit after 1 step, with a return of 2.")
+    cut = "Stopped by the recording's frame limit after 1 step, with a return of 2."
+    page.get_by_role("link", name=cut).click()
     assert frame(page) == 3
     go(page, 4)
     assert texts(page, "#flags mark") == ["frame limit"]
@@ -178,7 +196,12 @@ def test_arrays_of_every_shape_and_kind(with_state):
         [["", "0", "1"], ["0", "·", "·"]],
         [["", "at.x", "hp"], ["0", "1", "-5"]],
     ]
-    assert texts(page, "td.changed") == ["9223372036854775807", "-0.333333", "Infinity", "-5"]
+    assert texts(page, "#state td.changed") == [
+        "9223372036854775807",
+        "-0.333333",
+        "Infinity",
+        "-5",
+    ]
     page.check("#exact")
     assert tables(page)[0][1] == ["real", str(-1 / 3)]
 

@@ -12,7 +12,10 @@ from fpga_gym.cli import main
 from fpga_gym_core import Configuration, Legend
 from fpga_gym_core.batch.actions import ActionCheck
 from fpga_gym_core.registry import registry
+from fpga_gym_hardware.rts import CELL
+from fpga_gym_hardware.rts.picture import COLOURS, GOLD, ZOOM
 from fpga_gym_learners import Learner
+from fpga_gym_tools.commands.record import play, random_policy
 from fpga_gym_tools.replay import Step, legends
 from fpga_gym_tools.replay.outcomes import Episode
 
@@ -36,7 +39,7 @@ def test_every_built_in_env_has_a_sound_legend():
         core = core_of(env_id)
         ActionCheck(core)
         assert core.legend().actions, env_id
-        assert legends.shown(core.legend(), zeros(core), None)
+        assert legends.shown(core.legend(), zeros(core), core.design.players, None)
         sides = legends.sides(core.legend(), zeros(core), core.design.players)
         assert core.has_winner == bool(sides), env_id
 
@@ -71,6 +74,77 @@ def test_the_agents_colour_is_that_of_who_moved_first():
         env = fpga_gym.make("ConnectFour-v0", first=first)
         env.reset(seed=0)
         assert core_of("ConnectFour-v0").legend().sides(env.snapshot().state) == colours
+
+
+def state_of(env):
+    return {name: column[0] for name, column in env.snapshot().state.items()}
+
+
+@pytest.mark.parametrize(
+    ("env_id", "episodes"), [("ConnectFour-v0", 8), ("Othello-v0", 12), ("Go9x9-v0", 2)]
+)
+def test_the_named_replies_make_the_same_game_between_two_players(env_id, episodes):
+    env, twin = fpga_gym.make(env_id, seed=0), fpga_gym.make(env_id, players=2)
+    legend, before, replies = core_of(env_id).legend(), None, set()
+    for frame in play(env, random_policy(env, 0), episodes):
+        after = state_of(env)
+        if frame.step:
+            twin.step(frame.step.action)
+            reply = legend.reply(before, frame.step.action, after)
+        else:
+            twin.reset()
+            reply = legend.reply(None, None, after)
+        if reply:
+            assert not state_of(twin)["over"]
+            twin.step(legend.actions.index(reply))
+        ours, theirs = legend.unpack(after), legend.unpack(state_of(twin))
+        for name in ("over", *legend.sides(after)):
+            assert np.array_equal(ours[name], theirs[name])
+        before = after
+        replies.add(reply)
+    assert replies & {"", "pass"} == {"", *legend.actions} & {"", "pass"}
+
+
+@pytest.mark.parametrize("env_id", ["ConnectFour-v0", "Othello-v0", "Go9x9-v0"])
+def test_an_illegal_move_has_no_reply(env_id):
+    env, legend = fpga_gym.make(env_id, seed=0), core_of(env_id).legend()
+    frames = play(env, random_policy(env, 0), 9)
+    mask = next(mask for frame in frames if not (mask := frame.info["action_mask"]).all())
+    before = state_of(env)
+    env.step(mask.argmin())
+    assert legend.reply(before, mask.argmin(), state_of(env)) == ""
+
+
+def test_a_reply_must_be_words():
+    with pytest.raises(fpga_gym.Error, match="reply must give a string, not 3"):
+        legends.reply(Legend(reply=lambda *_: 3), None, None, {})
+
+
+def test_mini_rts_lists_both_sides_places_as_they_are_pictured():
+    env = fpga_gym.make("MiniRTS-v0", seed=0, render_mode="rgb_array")
+    env.reset()
+    shown, picture = core_of("MiniRTS-v0").legend().unpack(state_of(env)), env.render()
+
+    def pixels(place):
+        return picture[shown[f"sides.{place}.y"] * ZOOM, shown[f"sides.{place}.x"] * ZOOM]
+
+    assert np.array_equal(pixels("units.at")[:, 0], COLOURS)  # the bases
+    assert np.array_equal(pixels("resource"), [GOLD, GOLD])
+    base, site, *_ = np.stack([shown[f"sides.units.at.{axis}"][1] for axis in "xy"], -1)
+    assert abs(base.astype(int) - site).sum() == 2 * CELL  # where red's barracks will be
+    assert np.array_equal(shown["sides.units.at.x"] == 0, state_of(env)["sides.units.at.x"] == 0)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "orders"), [("MiniRTS-v0", "build melee"), ("CaptureTheFlag-v0", "get")]
+)
+def test_a_scripts_reply_is_its_orders(env_id, orders):
+    env, legend = fpga_gym.make(env_id, seed=0), core_of(env_id).legend()
+    env.reset()
+    before = state_of(env)
+    env.step(0)
+    assert legend.reply(None, None, before) == ""
+    assert orders in legend.reply(before, 0, state_of(env)).split(", ")
 
 
 @pytest.mark.parametrize(("algo", "forbidden"), [("n-step-q", -np.inf), ("actor-critic", 0)])
@@ -115,6 +189,8 @@ def test_outcomes(env_id, rewards, outcome):
         ({"values": {"luck": [""]}}, "values['luck'] must be printable strings"),
         ({"values": {"lock": ["a"]}}, "'lock', which is not among the fields of integers: round,"),
         ({"ignored_ticks": "rounds.won"}, "not among the fields of one integer: round, luck"),
+        ({"tally": "luck"}, "'luck', which is not among the fields with a number for each player"),
+        ({"reply": "pass"}, "reply must be a function of the state"),
         ({"unpack": {}}, "unpack must be a function of the state"),
         ({"unpack": lambda state: None}, "unpack must give a dict of fields by name, not None"),
         ({"unpack": lambda state: {"a": "b"}}, "unpack must give numbers, but a is"),

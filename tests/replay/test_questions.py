@@ -1,7 +1,9 @@
 """What people open a page to find out, at a desktop's width and a phone's."""
 
 import numpy as np
+import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 from support.replay_page import PHONE, at_each_width, facts, frame, go, tables, texts
 
 import fpga_gym
@@ -98,7 +100,7 @@ def test_any_number_can_be_plotted(with_state):
     page.select_option("#plotted", "odd")
     go(page, 1)
     assert texts(page, "#now") == ["0.1"]
-    assert page.get_attribute("#plot .player-0", "d") == "M1 0.5h0"
+    assert page.get_attribute("#plot .line", "d") == "M1 0.5h0"
 
 
 def test_where_seaquests_enemies_are(record):
@@ -137,6 +139,91 @@ def test_a_board_game_shows_the_legal_moves_and_whose_each_was(record):
             go(page, number + 1)
             moves = {row[0]: row[1] for row in tables(page, "#step")[0][1:] if row[1] != "–"}  # noqa: RUF001
             assert moves == {side: move}
+
+
+def test_a_line_has_its_players_colour_in_each_episode(record):
+    page = record("ConnectFour-v0", "--episodes=8")
+    rgb, seen = {"red": "rgb(224, 83, 61)", "yellow": "rgb(250, 204, 44)"}, set()
+    lines = page.locator("#plot .line").evaluate_all(
+        "paths => paths.map(path => [getComputedStyle(path).stroke, path.getAttribute('d')])"
+    )
+    for _ in range(8):
+        agent = page.locator("#step tbody th").first
+        dot = agent.evaluate("name => getComputedStyle(name, '::before').backgroundColor")
+        strokes = [stroke for stroke, course in lines if f"M{frame(page)} " in course]
+        assert strokes == [dot] == [rgb[agent.inner_text()]]
+        seen.add(dot)
+        page.click("#later")
+    assert len(seen) == 2
+
+
+@pytest.mark.parametrize("env_id", ["ConnectFour-v0", "Othello-v0", "Go9x9-v0"])
+def test_only_the_pieces_that_changed_are_marked(record, env_id):
+    boards = [frame.observation[..., :2] for frame, _ in replayed(env_id, players=2)[:5]]
+    page = record(env_id, "--set=players=2", "--max-frames=5")
+    go(page, 4)
+    colours = texts(page, "#step tbody th")
+    for plane, colour in enumerate(colours):
+        marks = texts(page, f"#state [aria-label={colour}] .changed")
+        assert len(marks) == (boards[4][..., plane] != boards[3][..., 1 - plane]).sum()
+    assert texts(page, "#observer") == [f"Observation for {colours[0]}"]
+    page.locator("#observation details").evaluate("details => details.open = true")
+    marks = page.locator("#observation table").first.locator(".changed")
+    expect(marks).to_have_count(int((boards[4] != boards[2])[..., 0].sum()))
+
+
+def test_othello_shows_the_reply_the_discs_and_what_the_agent_saw(record):
+    frames = [frame for frame, _ in replayed("Othello-v0", first="opponent")]
+    page = record("Othello-v0", "--set=first=opponent", "--max-frames=2")
+    squares = [column + row for row in "12345678" for column in "abcdefgh"]
+    before, after = (frame.observation.any(axis=-1) for frame in frames[:2])
+    (reply,) = {*np.flatnonzero(after & ~before)} - {frames[1].step.action}
+    for _ in at_each_width(page):
+        go(page, 0)
+        assert [row[-1] for row in tables(page, "#step")[0]] == ["discs", "1", "4"]
+        go(page, 1)
+        white, black = frames[1].observation.sum(axis=(0, 1)).astype(str)
+        assert tables(page, "#step")[0][1:] == [
+            ["white", squares[frames[1].step.action], "0", "0", white],
+            ["black", squares[reply], "", "", black],
+        ]
+    planes = np.array(tables(page, "#observation table"))[:, 1:, 1:] == "●"
+    assert np.array_equal(np.moveaxis(planes, 0, -1), frames[1].observation)
+    assert texts(page, "#observation figcaption")[1] == "observation[:, :, 1]"
+
+
+def test_an_observation_of_several_parts_is_shown_and_plotted(record):
+    observation = replayed("Blackjack-v1")[0][0].observation
+    page = record("Blackjack-v1")
+    rows = [[f"observation.{n}", str(part)] for n, part in enumerate(observation)]
+    assert tables(page, "#observation table") == [rows]
+    page.click("#observation td >> nth=1")
+    assert (page.input_value("#plotted"), page.inner_text("#now")) == tuple(rows[1])
+
+
+def test_the_move_taken_is_in_sight_in_a_long_list(record):
+    page = record("Go9x9-v0", "--max-frames=7")
+    for _ in at_each_width(page):
+        for number in range(6):
+            go(page, number)
+            box, taken = (page.locator(s).bounding_box() for s in ("#choices", "#choices .taken"))
+            assert 0 <= taken["y"] - box["y"] <= box["height"] - taken["height"] + 1
+
+
+def test_the_buttons_hold_still(record):
+    page = record("ConnectFour-v0", "--set=players=2", "--episodes=10")
+    starts = page.locator("#episodes a").evaluate_all("links => links.map(a => +a.hash.slice(7))")
+    for width in (320, 375, 430, 1280):
+        page.set_viewport_size({**PHONE, "width": width})
+        heights = page.locator("#scrub").evaluate(
+            """(scrub, frames) => frames.map(frame => {
+                scrub.value = frame;
+                scrub.dispatchEvent(new Event("input"));
+                return document.getElementById("forward").getBoundingClientRect().y;
+            })""",
+            [start - back for start in starts for back in (0, 1)],
+        )
+        assert len(set(heights)) == 1, width
 
 
 def test_what_an_agent_thought(record, tmp_path):

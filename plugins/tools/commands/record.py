@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import dataclasses
 import os
+import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -84,19 +85,50 @@ class Record(Command):
             if arguments.fps is not None:
                 fps = checks.number("--fps", arguments.fps, 0.1, MAX_FPS)
             policy = unbatched(env, learner.act) if learner else random_policy(env, arguments.seed)
-            frames = islice(play(env, policy, episodes), most)
+            frames = Excerpt(play(env, policy, episodes), episodes, most)
             if html:
                 # From the snapshot, since an env may have settled a keyword at random.
                 configuration = Configuration(core, variant, env.snapshot().options)
-                recording = replay.Recording(env, configuration.core, most, _scorer(env, learner))
+                recording = replay.Recording(env, configuration.core, _scorer(env, learner))
                 for frame in frames:
                     recording.add(frame)
-                facts = _facts(env, configuration, arguments)
-                replay.write_page(file, recording, title=variant.id, facts=facts, fps=fps)
+                facts, shortfall = _facts(env, configuration, arguments), frames.shortfall()
+                replay.write_page(
+                    file,
+                    recording,
+                    title=variant.id,
+                    facts=facts,
+                    fps=fps,
+                    shortfall=shortfall,
+                )
             else:
                 write_gif(file, (env.render() for _ in frames), fps)
         print(f"wrote {path}")
+        if shortfall := frames.shortfall():
+            print(shortfall, f"--max-frames allows up to {MAX_FRAMES:,}.", file=sys.stderr)
         return 0
+
+
+@dataclasses.dataclass
+class Excerpt:
+    """The first `most` frames of some episodes. Once they are read, it knows what it left out."""
+
+    frames: Iterator[replay.Frame]
+    episodes: int
+    most: int
+    ended: int = 0
+
+    def __iter__(self) -> Iterator[replay.Frame]:
+        for frame in islice(self.frames, self.most):
+            self.ended += bool(frame.step and (frame.step.terminated or frame.step.truncated))
+            yield frame
+
+    def shortfall(self) -> str:
+        if self.ended == self.episodes:
+            return ""
+        some = f"when {self.ended:,} of the {self.episodes:,} episodes"
+        when = some if self.episodes > 1 else "before the episode"
+        return f"The recording stopped at its frame limit of {self.most:,}, {when} had ended."
 
 
 @contextlib.contextmanager

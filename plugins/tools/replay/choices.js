@@ -12,6 +12,7 @@ function choicesView(recording) {
   byId("choices").classList.toggle("many", count > 12);
   const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
   byId("choices").style.setProperty("--width", `${longest + (scores ? 13 : 5)}ch`);
+  new ResizeObserver(revealTaken).observe(byId("choices"));
 
   return (frame) => {
     const choices = choicesAt(recording, frame, count);
@@ -24,7 +25,15 @@ function choicesView(recording) {
       items[index].ariaCurrent = isTaken ? "true" : null;
       if (scores && isLegal) setText(items[index].lastChild, scoreText(scores, frame, index));
     });
+    revealTaken();
   };
+}
+
+/** Scrolls a long list, and never the page, until the move that was taken is in its middle. */
+function revealTaken() {
+  const list = byId("choices");
+  const taken = list.querySelector(".taken");
+  if (taken) list.scrollTop = taken.offsetTop - (list.clientHeight - taken.offsetHeight) / 2;
 }
 
 /** Laid over the picture. */

@@ -26,6 +26,7 @@ const unravel = (number, shape) =>
 class Field {
   names = []; // of its values, from `least`
   least = 0;
+  hasPlanesLast = false;
 
   static async unpack({ name, dtype, shape, bytes }) {
     const binary = atob(bytes);
@@ -63,6 +64,12 @@ class Field {
   }
 }
 
+/** Flags and colours are taken to be rows, columns and planes, unless the last two make a square. */
+function hasPlanesLast({ shape, dtype }) {
+  if (shape.length !== 3 || (shape[0] !== shape[1] && shape[1] === shape[2])) return false;
+  return dtype === "bool" || shape[2] <= 4;
+}
+
 async function unpackRecording(data) {
   const unpack = (arrays) => Promise.all(arrays.map(Field.unpack));
   const byName = async (arrays) =>
@@ -73,24 +80,29 @@ async function unpackRecording(data) {
   const { actions, leastAction, values } = data.legend;
   if (!steps.action.real) Object.assign(steps.action, { names: actions, least: leastAction });
   for (const [name, names] of values) state.find((field) => field.name === name).names = names;
+  const observation = await unpack(data.observation);
+  for (const field of observation) field.hasPlanesLast = hasPlanesLast(field);
 
   const frames = steps.reset.count;
   const starts = range(frames).filter((frame) => steps.reset.at(frame));
   const episodes = data.episodes.map((episode, index) => ({
     ...episode,
     number: index + 1,
+    colours: coloursOf(episode.players),
     first: starts[index],
     last: (starts[index + 1] ?? frames) - 1,
   }));
+  const episodeOf = episodes.flatMap((one) => Array(one.last - one.first + 1).fill(one));
   return {
     ...data,
     ...steps,
     frames,
     starts,
     episodes,
-    episodeAt: (frame) => episodes.findLast(({ first }) => first <= frame),
+    episodeAt: (frame) => episodeOf[frame],
     returns: returnsSoFar(steps),
     state,
+    observation,
     pictures: data.pictures && { ...data.pictures, ...(await byName(data.pictures.arrays)) },
   };
 }

@@ -1,10 +1,7 @@
 // The scripts are joined into one module, in the order of page.py's list.
 // Text enters the page only as text nodes, never as markup.
 
-const COLOURS = 6; // page.css has this many for players
-
 const byId = (id) => document.getElementById(id);
-const colourOf = (player) => `player-${player % COLOURS}`;
 const linkTo = (frame) => `#frame=${frame}`;
 const counted = (count) => count.toLocaleString("en");
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from fpga_gym_core import DesignError, Legend
 
 Arrays = dict[str, NDArray[Any]]
+State = Mapping[str, Any]
 
 
-def shown(legend: Legend, state: Mapping[str, Any], like: Arrays | None) -> Arrays:
+def shown(legend: Legend, state: State, players: int, like: Arrays | None) -> Arrays:
     """One lane's fields as the page shows them. `like` is an earlier result."""
     unpacked = legend.unpack(state)
     if not (isinstance(unpacked, Mapping) and all(isinstance(name, str) for name in unpacked)):
@@ -21,13 +22,13 @@ def shown(legend: Legend, state: Mapping[str, Any], like: Arrays | None) -> Arra
         if not (array.size and (array.dtype.kind in "biu" or array.dtype.char in "fd")):
             raise DesignError(f"a Legend's unpack must give numbers, but {name} is {array!r}")
     if like is None:
-        _check_named_fields(legend, fields)
+        _check_named_fields(legend, fields, players)
     elif (before := _shapes(like)) != (now := _shapes(fields)):
         raise DesignError(f"a Legend's unpack gave the shapes {before} and then {now}")
     return fields
 
 
-def sides(legend: Legend, state: Mapping[str, Any], players: int) -> Sequence[str]:
+def sides(legend: Legend, state: State, players: int) -> Sequence[str]:
     """Each player's name in the episode that starts there, or none if the legend gives none."""
     if legend.sides is None:
         return ()
@@ -38,17 +39,28 @@ def sides(legend: Legend, state: Mapping[str, Any], players: int) -> Sequence[st
     return names
 
 
+def reply(legend: Legend, before: State | None, action: Any, after: State) -> str:
+    """What the built-in opponent did, or nothing."""
+    words = legend.reply(before, action, after) if legend.reply else ""
+    if not isinstance(words, str):
+        raise DesignError(f"a Legend's reply must give a string, not {words!r}")
+    return words
+
+
 def _shapes(fields: Arrays) -> dict[str, tuple[int, ...]]:
     return {name: array.shape for name, array in fields.items()}
 
 
-def _check_named_fields(legend: Legend, fields: Arrays) -> None:
+def _check_named_fields(legend: Legend, fields: Arrays, players: int) -> None:
     integers = [name for name, array in fields.items() if array.dtype.kind != "f"]
     for name in legend.values:
         _require("values", name, "fields of integers", integers)
     if legend.ignored_ticks is not None:
         counts = [name for name in integers if not fields[name].shape]
         _require("ignored_ticks", legend.ignored_ticks, "fields of one integer", counts)
+    if legend.tally is not None:
+        tallies = [name for name, array in fields.items() if array.shape == (players,)]
+        _require("tally", legend.tally, "fields with a number for each player", tallies)
 
 
 def _require(what: str, name: str, kind: str, known: list[str]) -> None:

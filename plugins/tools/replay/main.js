@@ -1,6 +1,9 @@
 // Puts the page together.
 
-const VIEWS = [headerView, pictureView, positionView, stepView, choicesView, plotView, stateView];
+const VIEWS = [
+  headerView, pictureView, positionView, stepView, choicesView, plotView, stateView,
+  observationView, addressView,
+];
 
 function connectControls(player) {
   byId("play").onclick = () => player.toggle();
@@ -12,21 +15,9 @@ function connectControls(player) {
   byId("exact").onchange = () => player.refresh();
 }
 
-function connectLinks(player) {
-  function follow({ hash }) {
-    const frame = /^#frame=(\d+)$/.exec(hash)?.[1];
-    if (frame) player.go(Number(frame));
-  }
-
-  window.addEventListener("hashchange", () => follow(location));
-  // A link to the address that the page has already makes no "hashchange".
-  document.addEventListener("click", ({ target }) => target.matches("a") && follow(target));
-  follow(location);
-}
-
 try {
   const recording = await unpackRecording(JSON.parse(byId("data").textContent));
-  const player = new Player(recording, VIEWS);
+  const player = new Player(recording, VIEWS, linkedFrame(location) || 0);
   for (const connect of [connectControls, connectKeys, connectLinks]) connect(player);
   byId("notice").remove();
   document.body.removeAttribute("aria-busy");

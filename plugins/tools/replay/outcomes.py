@@ -17,12 +17,14 @@ class Episode:
     sides: Sequence[str]
     steps: list[Step] = field(default_factory=list)
 
-    def players(self) -> list[str]:
-        """A short name for each player whose actions were recorded."""
-        count = self.core.signature.players
+    def names(self) -> list[str]:
+        """A short name for each of the design's players."""
+        count = self.core.design.players
         if self.sides:
-            return [*self.sides[:count]]
-        return [f"player {n}" for n in range(count)] if count > 1 else ["agent"]
+            return [*self.sides]
+        if self.core.signature.players > 1:
+            return [f"player {n}" for n in range(count)]
+        return ["agent", *["opponent"] * (count - 1)]
 
     def cast(self) -> str:
         if not self.sides:
@@ -51,7 +53,7 @@ class Episode:
             return f"The agent {'won' if rewards[0] > 0 else 'lost'}"
         # A player may lose, as by an illegal move, without anyone's being rewarded.
         verb, chosen = ("won", rewards > 0) if rewards.max() > 0 else ("lost", rewards < 0)
-        who = " and ".join(self.players()[player] for player in np.flatnonzero(chosen))
+        who = " and ".join(self.names()[player] for player in np.flatnonzero(chosen))
         return f"{who[:1].upper()}{who[1:]} {verb}"
 
     def _returns(self) -> str:

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from fpga_gym_tools.replay.recording import Recording
 
-VERSION = 2
+VERSION = 3
 STYLES = ("page.css", "player.css", "plot.css", "choices.css", "tables.css")
 SCRIPTS = (
-    "dom.js", "data.js", "header.js", "picture.js", "step.js", "choices.js", "plot.js", "plans.js",
-    "tables.js", "player.js", "keys.js", "main.js",
+    "dom.js", "colours.js", "data.js", "header.js", "picture.js", "step.js", "choices.js",
+    "plot.js", "plans.js", "tables.js", "player.js", "keys.js", "address.js", "main.js",
 )  # fmt: skip
 
 
@@ -30,21 +30,25 @@ def write_page(
     title: str,
     facts: Iterable[tuple[str, Any]],
     fps: float,
+    shortfall: str,
 ) -> None:
-    """`facts` say how the recording was made."""
+    """`facts` say how the recording was made, and `shortfall` what it lacks, if anything."""
     data = {
         "format": "fpga-gym replay",
         "version": VERSION,
         "title": title,
         "facts": [[name, str(value)] for name, value in facts],
         "fps": fps,
+        "shortfall": shortfall,
         "legend": _legend(recording),
         "episodes": [
-            {"players": episode.players(), "cast": episode.cast(), "outcome": episode.outcome()}
+            {"players": episode.names(), "cast": episode.cast(), "outcome": episode.outcome()}
             for episode in recording.episodes
         ],
         "steps": _packed(recording.steps()),
         "state": _packed(recording.state()),
+        "observation": _packed(recording.observations()),
+        "replies": recording.replies,
         "pictures": None,
     }
     if (pictures := recording.pictures).grids:
@@ -72,6 +76,7 @@ def _legend(recording: Recording) -> dict[str, Any]:
         "board": legend.board,
         "values": [[name, list(names)] for name, names in legend.values.items()],
         "ignoredTicks": legend.ignored_ticks,
+        "tally": legend.tally,
         "scoreName": recording.scorer and recording.scorer.name,
     }
 

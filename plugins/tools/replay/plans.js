@@ -1,4 +1,4 @@
-// How the state's fields are arranged in tables.
+// How fields are arranged in tables.
 
 const ROW_LENGTH = 16; // of an array with one axis
 
@@ -64,7 +64,22 @@ function arrayPlan(field) {
   };
 }
 
+/** A table for each index along the last of three axes. */
+function planesPlan(field) {
+  const [rows, columns, planes] = field.shape;
+  return {
+    axes: [planes],
+    rows,
+    columns,
+    tableLabel: (table) => `[:, :, ${table}]`,
+    rowLabel: String,
+    columnLabel: String,
+    cell: (table, row, column) => [field, (row * columns + column) * planes + table],
+  };
+}
+
 function planFor(fields, name) {
   if (!fields[0].shape.length) return scalarsPlan(fields);
-  return fields.length > 1 ? structsPlan(fields, name) : arrayPlan(fields[0]);
+  if (fields.length > 1) return structsPlan(fields, name);
+  return fields[0].hasPlanesLast ? planesPlan(fields[0]) : arrayPlan(fields[0]);
 }

@@ -5,11 +5,11 @@ class Player {
   #request = null; // of the next animation frame, while playing
 
   /** Each view sets itself up, and returns what shows a frame in it. */
-  constructor(recording, views) {
+  constructor(recording, views, frame) {
     this.recording = recording;
     this.last = recording.frames - 1;
     this.views = views.map((view) => view(recording, this));
-    this.#show(0);
+    this.#show(frame);
   }
 
   /** Pauses at that frame, or at the nearest that there is. */

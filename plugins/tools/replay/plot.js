@@ -1,8 +1,8 @@
 // One number over time, with its extremes. The reward and the return have a line for each player.
 
 function plotView(recording, player) {
-  const { returns, reward, action, state, frames } = recording;
-  const fields = [returns, reward, action, ...state];
+  const { returns, reward, action, state, observation, frames, episodeAt } = recording;
+  const fields = [returns, reward, action, ...state, ...observation];
   const menu = byId("plotted");
   menu.append(...fields.map((field) => element("option", field.name)));
   let lines;
@@ -12,7 +12,7 @@ function plotView(recording, player) {
     const indices = isPerPlayer(field) ? range(field.size) : [chosenIndex(field.shape)];
     // A reset has no action or reward, though the recording holds zeros there.
     const hasGaps = field === reward || field === action;
-    lines = indices.map((index) => ({ field, index, hasGaps }));
+    lines = indices.map((index) => ({ field, index, hasGaps, isPlayers: isPerPlayer(field) }));
     drawLines(recording, lines);
   }
 
@@ -27,7 +27,9 @@ function plotView(recording, player) {
     const texts = lines.map(({ field, index, hasGaps }) =>
       hasGaps && recording.reset.at(frame) ? "–" : field.text(frame, index, true),
     );
-    setText(byId("now"), texts.join(", "));
+    const { players } = episodeAt(frame);
+    const named = texts.map((text, player) => `${players[player]} ${text}`);
+    setText(byId("now"), texts.length > 1 ? named.join(", ") : texts[0]);
   }
 
   const isPerPlayer = (field) => field === returns || field === reward;
@@ -37,7 +39,7 @@ function plotView(recording, player) {
   };
   menu.onchange = thenShow(() => choose(fields[menu.selectedIndex], 0));
   byId("indices").oninput = thenShow(draw);
-  byId("state").addEventListener("plot", thenShow(({ detail }) => choose(...detail)));
+  document.addEventListener("plot", thenShow(({ detail }) => choose(...detail)));
   byId("plot").onclick = ({ target, clientX }) => {
     const { left, width } = byId("plot").getBoundingClientRect();
     const nearest = Math.round(((clientX - left) / width) * (frames - 1));
@@ -75,7 +77,7 @@ function pointsOf({ frames, reset }, { field, index, hasGaps }) {
 }
 
 function drawLines(recording, lines) {
-  const { frames, starts, reset } = recording;
+  const { frames, starts, reset, episodeAt } = recording;
   const series = lines.map((line) => pointsOf(recording, line));
   const all = series.flat();
   const least = all.reduce((a, b) => (b.value < a.value ? b : a), all[0]);
@@ -94,10 +96,17 @@ function drawLines(recording, lines) {
 
   const zero = low < 0 && high > 0 ? `M0 ${y(0)}H${width}` : "";
   const borders = starts.length <= 50 ? starts.map((frame) => `M${frame} 0V1`).join("") : "";
-  const paths = series.map((points, line) => path(colourOf(line), trace(points)));
+  // A player may have another colour in each episode. An edge lets white show on white.
+  const paths = lines.map(({ index, isPlayers }, line) => {
+    const colourAt = ({ frame }) => (isPlayers ? episodeAt(frame).colours[index] : "plain");
+    return [...new Set(series[line].map(colourAt))].flatMap((colour) => {
+      const course = trace(series[line].filter((point) => colourAt(point) === colour));
+      return [path(`edge ${colour}`, course), path(`line ${colour}`, course)];
+    });
+  });
   const svg = byId("plot").firstElementChild;
   svg.setAttribute("viewBox", `0 0 ${width} 1`);
-  svg.replaceChildren(path("axis", zero + borders), ...paths.reverse());
+  svg.replaceChildren(path("axis", zero + borders), ...paths.reverse().flat());
   for (const [name, point] of Object.entries({ least, greatest })) {
     const varies = point && least.value !== greatest.value;
     markExtreme(name, point, varies && [point.frame / width, y(point.value)]);

@@ -1,6 +1,6 @@
 """What a page shows, gathered a frame at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from fpga_gym_core import EnvCore, InvalidValueError, Legend
 from fpga_gym_gymnasium.single import Env
 from fpga_gym_tools.replay import legends
 from fpga_gym_tools.replay.frames import Frame, Step
-from fpga_gym_tools.replay.legends import Arrays
+from fpga_gym_tools.replay.legends import Arrays, State
 from fpga_gym_tools.replay.outcomes import Episode
 from fpga_gym_tools.replay.pictures import Pictures
 
@@ -25,13 +25,16 @@ class Scorer(NamedTuple):
 
 
 class Recording:
-    """Up to `frames` frames of an env, whose description is `core`."""
+    """The frames of an env, whose description is `core`."""
 
-    def __init__(self, env: Env, core: EnvCore, frames: int, scorer: Scorer | None = None) -> None:
-        self._env, self._most = env, frames
+    def __init__(self, env: Env, core: EnvCore, scorer: Scorer | None = None) -> None:
+        self._env = env
         self.core, self.legend, self.scorer = core, Legend.of(core), scorer
         self._steps: list[Arrays] = []
         self._states: list[Arrays] = []
+        self._observations: list[Arrays] = []
+        self._latest: State = {}
+        self.replies: list[str] = []  # for each frame, if a built-in opponent plays
         self.episodes: list[Episode] = []
         self.pictures = Pictures()
 
@@ -42,14 +45,21 @@ class Recording:
         """The env must still be as the frame left it."""
         saved = self._env.snapshot()
         state = {name: column[0] for name, column in saved.state.items()}
+        players = self.core.design.players
         if frame.step:
             self.episodes[-1].steps.append(frame.step)
         else:
-            sides = legends.sides(self.legend, state, self.core.design.players)
+            sides = legends.sides(self.legend, state, players)
             self.episodes.append(Episode(self.core, sides))
         tick = {"tick": saved.lanes["elapsed"][0].astype(np.uint32)}
         self._steps.append(tick | self._cause(frame.step) | self._choices(frame))
-        self._states.append(legends.shown(self.legend, state, next(iter(self._states), None)))
+        first = next(iter(self._states), None)
+        self._states.append(legends.shown(self.legend, state, players, first))
+        self._observations.append(_parts("observation", frame.observation))
+        if self.legend.reply and self.core.signature.players < players:
+            before, action = (self._latest, frame.step.action) if frame.step else (None, None)
+            self.replies.append(legends.reply(self.legend, before, action, state))
+        self._latest = state
         if self._env.render_mode:
             self.pictures.add(self._env.render())
         self._check_size()
@@ -57,6 +67,10 @@ class Recording:
     def state(self) -> Arrays:
         """Each field that the legend shows, with a row for each frame."""
         return _stacked(self._states)
+
+    def observations(self) -> Arrays:
+        """Each part of the observation, with a row for each frame."""
+        return _stacked(self._observations)
 
     def steps(self) -> Arrays:
         """What led to each frame, and what could be done next."""
@@ -87,19 +101,22 @@ class Recording:
         return choices
 
     def _check_size(self) -> None:
-        each = sum(array.nbytes for row in (self._steps, self._states) for array in row[0].values())
-        if self._most * each > MAX_BYTES:
-            raise _too_large(f"{self._most:,} frames of the state", MAX_BYTES // each)
+        first = self._steps[0], self._states[0], self._observations[0]
+        each = sum(array.nbytes for row in first for array in row.values())
         if len(self) * each + self.pictures.nbytes > MAX_BYTES:
-            raise _too_large("the pictures", len(self) - 1)
+            raise InvalidValueError(
+                f"a page holds up to {MAX_BYTES >> 20} MiB before compression, and this recording "
+                f"would take more. Give --max-frames {len(self) - 1} or fewer."
+            )
+
+
+def _parts(name: str, value: Any) -> Arrays:
+    """The arrays in a value of a Tuple, a Dict or any other space."""
+    if not isinstance(value, Mapping | tuple):
+        return {name: np.array(value)}
+    items = value.items() if isinstance(value, Mapping) else enumerate(value)
+    return {k: array for key, item in items for k, array in _parts(f"{name}.{key}", item).items()}
 
 
 def _stacked(rows: list[Arrays]) -> Arrays:
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
-
-
-def _too_large(what: str, frames: int) -> InvalidValueError:
-    return InvalidValueError(
-        f"a page holds up to {MAX_BYTES >> 20} MiB before compression, and {what} would take "
-        f"more. Give --max-frames {frames} or fewer."
-    )

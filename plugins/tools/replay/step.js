@@ -18,34 +18,47 @@ function positionView({ frames, episodes, episodeAt, tick, reset, terminated, tr
   };
 }
 
-/** A row for each player. */
+/** A row for each player, and one for a built-in opponent whose replies the legend names. */
 function stepView(recording) {
-  const { reward, returns, reset, episodeAt } = recording;
+  const { reward, replies, episodeAt } = recording;
   const table = byId("step");
-  const heads = ["player", "action", "reward", "return"].map((label) => element("th", label));
+  const columns = stepColumns(recording);
+  const heads = ["player", ...columns.map(([label]) => label)].map((label) => element("th", label));
   table.createTHead().append(element("tr", ...heads));
   const body = table.createTBody();
-  const rows = range(reward.size).map((player) => {
-    const name = Object.assign(element("th"), { className: colourOf(player), scope: "row" });
-    return body.appendChild(element("tr", name, ...range(3).map(() => element("td"))));
+  const rows = range(reward.size + Boolean(replies.length)).map(() => {
+    const name = Object.assign(element("th"), { scope: "row" });
+    return body.appendChild(element("tr", name, ...columns.map(() => element("td"))));
   });
 
   return (frame) =>
-    rows.forEach(({ cells }, player) => {
+    rows.forEach(({ cells: [name, ...cells] }, player) => {
+      const { players, colours } = episodeAt(frame);
+      setText(name, players[player]);
+      name.className = colours[player];
       const exact = byId("exact").checked;
-      const texts = [
-        episodeAt(frame).players[player],
-        reset.at(frame) ? "–" : actionText(recording, frame, player, exact),
-        reset.at(frame) ? "–" : reward.text(frame, player, exact),
-        returns.text(frame, player, exact),
-      ];
-      texts.forEach((text, column) => setText(cells[column], text));
+      columns.forEach(([, text], column) => setText(cells[column], text(frame, player, exact)));
     });
 }
 
+/** The label of each, and what gives its text for a frame and a player. */
+function stepColumns(recording) {
+  const { reward, returns, reset, state, legend } = recording;
+  const number = (field) => (frame, player, exact) => {
+    if (player >= field.size) return "";
+    return field === reward && reset.at(frame) ? "–" : field.text(frame, player, exact);
+  };
+  const fields = [reward, returns, ...state.filter((field) => field.name === legend.tally)];
+  return [
+    ["action", (...cell) => actionText(recording, ...cell)],
+    ...fields.map((field) => [field.name, number(field)]),
+  ];
+}
+
 function actionText(recording, frame, player, exact) {
-  const { action, reward, mover, legend } = recording;
-  if (mover && mover.at(frame - 1) !== player) return "–";
+  const { action, reward, reset, mover, replies, legend } = recording;
+  if (player >= reward.size) return replies[frame] || "–";
+  if (reset.at(frame) || (mover && mover.at(frame - 1) !== player)) return "–";
   const shares = action.shape[0] === reward.size ? reward.size : 1; // or else it is everyone's
   const length = action.size / shares;
   const parts = range(length).map((part) => {

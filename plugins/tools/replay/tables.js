@@ -1,4 +1,4 @@
-// The state's fields as tables.
+// The state's fields and the observation as tables.
 
 const OPEN_CELLS = 2048; // a larger group starts folded
 const OPEN_TABLES = 4; // and so does one with more tables
@@ -85,14 +85,13 @@ function scroller(table, label) {
 }
 
 /** Puts a group's tables in `parent`, as far as MOST_CELLS allows, and returns their cells. */
-function buildGroup(parent, fields, name) {
-  const plan = planFor(fields, name);
+function buildGroup(parent, fields, name, plan) {
   const box = Object.assign(element("div"), { className: "tables" });
   const cells = [];
   let vacant = 0;
   for (let number = 0; number < product(plan.axes) && cells.length < MOST_CELLS; number++) {
     const built = buildTable(plan, number, MOST_CELLS - cells.length);
-    const label = name + indexLabel(number, plan.axes);
+    const label = name + (plan.tableLabel ?? indexLabel)(number, plan.axes);
     const caption = plan.axes.length ? [element("figcaption", label)] : [];
     box.append(element("figure", ...caption, scroller(built.table, label)));
     cells.push(...built.cells);
@@ -113,14 +112,15 @@ function groupView(parent, fields) {
   const name = shape.length ? commonName(fields) : "values";
   const summary = element("summary", name, element("small", shape.join(" × ")));
   const details = parent.appendChild(element("details", summary));
-  details.open = size * fields.length <= OPEN_CELLS && product(shape.slice(0, -2)) <= OPEN_TABLES;
+  const plan = planFor(fields, name);
+  details.open = size * fields.length <= OPEN_CELLS && product(plan.axes) <= OPEN_TABLES;
   let cells;
   let latest;
 
   function show(...moment) {
     latest = moment;
     if (!details.open) return;
-    cells ??= buildGroup(details, fields, name);
+    cells ??= buildGroup(details, fields, name, plan);
     for (const cell of cells) cell.show(...moment);
   }
 
@@ -128,10 +128,28 @@ function groupView(parent, fields) {
   return show;
 }
 
-function stateView({ state, reset }) {
-  const groups = groupFields(state).map((fields) => groupView(byId("state"), fields));
+/** Marks what differs from the frame that `earlier` gives, if that is in the same episode. */
+function fieldsView(parent, fields, episodeAt, earlier) {
+  const groups = groupFields(fields).map((group) => groupView(parent, group));
   return (frame) => {
-    const earlier = reset.at(frame) ? frame : frame - 1;
-    for (const show of groups) show(frame, earlier, byId("exact").checked);
+    const other = earlier(frame) >= episodeAt(frame).first ? earlier(frame) : frame;
+    for (const show of groups) show(frame, other, byId("exact").checked);
+  };
+}
+
+function stateView({ state, episodeAt }) {
+  return fieldsView(byId("state"), state, episodeAt, (frame) => frame - 1);
+}
+
+/** Players who take turns each see from their own side, so each is compared with itself. */
+function observationView({ observation, mover, episodeAt }) {
+  const lastTurn = (frame) => (frame ? mover.values.lastIndexOf(mover.at(frame), frame - 1) : -1);
+  const earlier = mover ? lastTurn : (frame) => frame - 1;
+  const show = fieldsView(byId("observation"), observation, episodeAt, earlier);
+  byId("since").textContent = mover ? "changed since its last turn" : "changed in this step";
+  return (frame) => {
+    const whose = mover ? ` for ${episodeAt(frame).players[mover.at(frame)]}` : "";
+    setText(byId("observer"), `Observation${whose}`);
+    show(frame);
   };
 }
