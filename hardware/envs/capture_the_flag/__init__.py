@@ -24,9 +24,9 @@ from fpga_gym_core import (
     checks,
 )
 from fpga_gym_hardware.envs.capture_the_flag import rules, views
+from fpga_gym_hardware.envs.capture_the_flag.legend import legend_against
 from fpga_gym_hardware.envs.capture_the_flag.picture import picture
 from fpga_gym_hardware.envs.capture_the_flag.rules import TEAM, Action, Duty
-from fpga_gym_hardware.envs.legends import words
 from fpga_gym_hardware.rts import SIDES
 from fpga_gym_hardware.rts.views import PlayersView, for_each
 
@@ -112,18 +112,7 @@ class CaptureTheFlag(EnvCore):
         return spaces.Box(0, np.full(shape, highs, np.uint8), shape, np.uint8)
 
     def legend(self) -> Legend:
-        red = "red (script)" if self.players == 1 else "red"
-        holders = ("blue", "red", "nobody")
-        return Legend(
-            actions=words(Action),
-            values={
-                "athletes.duty": words(Duty),
-                "flag.holder": holders,
-                "flag.assailant": (*map(str, range(TEAM)), "nobody"),
-                "script.holder": holders,
-            },
-            sides=lambda _: ("blue", red),
-        )
+        return legend_against("red (script)" if self.players == 1 else "red")
 
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         return picture(state, [rules.HEALTH * rules.strength(self, side) for side in rules.SIDES])

@@ -6,6 +6,7 @@ from typing import Any
 
 from fpga_gym_core import Bits, Bool, Legend, Variant
 from fpga_gym_hardware.envs.connect_four import rules
+from fpga_gym_hardware.envs.connect_four.legend import LEGEND
 from fpga_gym_hardware.envs.connect_four.rules import COLUMNS, ROWS
 from fpga_gym_hardware.tabletop import (
     GameForTwo,
@@ -13,7 +14,6 @@ from fpga_gym_hardware.tabletop import (
     design_for_two,
     picture,
     self_play,
-    sides,
     text,
 )
 
@@ -35,7 +35,7 @@ class ConnectFour(GameForTwo):
     )
 
     def legend(self) -> Legend:
-        return Legend(actions=list("abcdefg"), board=(1, COLUMNS), sides=sides("red", "yellow"))
+        return LEGEND
 
     def text(self, state: Mapping[str, Any], action: Any) -> str:
         legal = text.legal_actions(state, rules.legal)

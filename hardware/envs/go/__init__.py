@@ -18,9 +18,9 @@ from fpga_gym_core import (
     checks,
 )
 from fpga_gym_hardware.envs.go import rules
+from fpga_gym_hardware.envs.go.legend import LEGEND
 from fpga_gym_hardware.envs.go.rules import HISTORY, NAME_BITS, PASS, SIZE
-from fpga_gym_hardware.envs.legends import from_planes
-from fpga_gym_hardware.tabletop import GameForTwo, colours, design_for_two, picture, sides, text
+from fpga_gym_hardware.tabletop import GameForTwo, colours, design_for_two, picture, text
 
 POINTS = Bits(SIZE, SIZE)
 WOOD, LINE = (222, 178, 102), (84, 60, 28)
@@ -73,13 +73,7 @@ class Go9x9(GameForTwo):
         return {"moves": (0, rules.MAX_MOVES - 1)}
 
     def legend(self) -> Legend:
-        points = [column + row for row in "987654321" for column in "ABCDEFGHJ"]
-        return Legend(
-            actions=[*points, "pass"],
-            board=(SIZE, SIZE),
-            unpack=lambda state: {**state, "names": from_planes(state["names"])},
-            sides=sides("black", "white"),
-        )
+        return LEGEND
 
     def text(self, state: Mapping[str, Any], action: Any) -> str:
         black, white = (history[0] for history in colours(state))

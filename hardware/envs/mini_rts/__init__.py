@@ -25,9 +25,9 @@ from fpga_gym_core import (
     checks,
 )
 from fpga_gym_hardware import rts
-from fpga_gym_hardware.envs.legends import words
 from fpga_gym_hardware.envs.mini_rts import layout
 from fpga_gym_hardware.envs.mini_rts.layout import Action, Duty, Kind
+from fpga_gym_hardware.envs.mini_rts.legend import legend_against
 from fpga_gym_hardware.envs.mini_rts.picture import picture
 from fpga_gym_hardware.envs.mini_rts.views import PLANES_SHAPE, planes
 from fpga_gym_hardware.rts.views import PlayersView, for_each
@@ -143,15 +143,7 @@ class MiniRTS(EnvCore):
     ended_state_limits = state_limits
 
     def legend(self) -> Legend:
-        kinds = dict.fromkeys(("units.kind", "training", "orders.troop"), words(Kind))
-        duties = dict.fromkeys(("units.duty", "orders.duty"), words(Duty))
-        red = f"red ({self.opponent} script)" if self.players == 1 else "red"
-        return Legend(
-            actions=words(Action),
-            values={f"sides.{name}": names for name, names in (kinds | duties).items()},
-            sides=lambda _: ("blue", red),
-            ignored_ticks="opening",
-        )
+        return legend_against(f"red ({self.opponent} script)" if self.players == 1 else "red")
 
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         return picture(state)

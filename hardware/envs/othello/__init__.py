@@ -6,6 +6,7 @@ from typing import Any
 
 from fpga_gym_core import Bits, Bool, Legend, Variant
 from fpga_gym_hardware.envs.othello import rules
+from fpga_gym_hardware.envs.othello.legend import LEGEND
 from fpga_gym_hardware.envs.othello.rules import PASS, SIZE
 from fpga_gym_hardware.tabletop import (
     GameForTwo,
@@ -13,7 +14,6 @@ from fpga_gym_hardware.tabletop import (
     design_for_two,
     picture,
     self_play,
-    sides,
     text,
 )
 
@@ -35,8 +35,7 @@ class Othello(GameForTwo):
     )
 
     def legend(self) -> Legend:
-        points = [column + row for row in "12345678" for column in "abcdefgh"]
-        return Legend(actions=[*points, "pass"], board=(SIZE, SIZE), sides=sides("black", "white"))
+        return LEGEND
 
     def text(self, state: Mapping[str, Any], action: Any) -> str:
         legal = text.legal_actions(state, rules.legal)
