@@ -14,6 +14,7 @@ from jax.interpreters import batching, mlir
 
 from fpga_gym_jax import on_kernel, on_xla
 from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
+from fpga_gym_jax.meshes import on_each_device, varying_like
 
 _command = Primitive("fpga_gym_command")
 _command.multiple_results = True
@@ -25,6 +26,7 @@ def run(command: Command, given: Given) -> Outcome:
     operands, tree = jax.tree.flatten(given)
     dtypes = tuple(result.dtype for result in jax.tree.leaves(types))
     results = _command.bind(*operands, command=command, tree=tree, dtypes=dtypes)
+    results = varying_like(results, operands)
     outcome: Outcome = jax.tree.unflatten(jax.tree.structure(types), results)
     return outcome
 
@@ -35,7 +37,19 @@ def _result_types(*operands: Any, command: Command, tree: Any, dtypes: Sequence[
     return [jax.core.ShapedArray(t.shape, dtype) for t, dtype in zip(types, dtypes, strict=True)]
 
 
-def _batched(operands: Sequence[Array], axes: Sequence[Any], *, tree: Any, **static: Any) -> Any:
+def _mapped(mapping: Any, operands: Sequence[Array], axes: Sequence[Any], **static: Any) -> Any:
+    """Where `vmap` is over an explicit axis of a mesh, each device runs its own lanes."""
+    if all(axis is None for axis in axes):
+        results = _command.bind(*operands, **static)
+        return results, [None] * len(results)
+    call = partial(_batched, axes=axes, **static)
+    if names := mapping.explicit_mesh_axis:
+        call = on_each_device(call, operands, names)
+    results = call(*operands)
+    return results, [0] * len(results)
+
+
+def _batched(*operands: Array, axes: Sequence[Any], tree: Any, **static: Any) -> Any:
     """Options that all lanes share stay scalars, which costs a kernel less."""
     pairs = list(zip(operands, axes, strict=True))
     size = next(operand.shape[axis] for operand, axis in pairs if axis is not None)
@@ -45,8 +59,7 @@ def _batched(operands: Sequence[Array], axes: Sequence[Any], *, tree: Any, **sta
         given = given._replace(options=before)
     else:
         given = given._replace(options=tuple(_spread(word, given.shape) for word in given.options))
-    results = _command.bind(*jax.tree.leaves(given), tree=tree, **static)
-    return results, [0] * len(results)
+    return _command.bind(*jax.tree.leaves(given), tree=tree, **static)
 
 
 def _spread(word: Array, shape: tuple[int, ...]) -> Array:
@@ -66,6 +79,12 @@ def _results(
         return [array.astype(dtype) for array, dtype in zip(found, dtypes, strict=True)]
 
 
+def _lowered(context: Any, *operands: Any, **static: Any) -> Any:
+    """Types that say what varies under `shard_map` would have to match in every loop and branch."""
+    plain = [jax.core.ShapedArray(given.shape, given.dtype) for given in context.avals_in]
+    return mlir.lower_fun(_results)(context.replace(avals_in=plain), *operands, **static)
+
+
 def _eagerly(*operands: Array, **static: Any) -> list[Array]:
     """Only under `jax.disable_jit`."""
     return _results(*operands, on_cpu=jax.default_backend() == "cpu", **static)
@@ -73,6 +92,6 @@ def _eagerly(*operands: Array, **static: Any) -> list[Array]:
 
 _command.def_impl(_eagerly)
 _command.def_abstract_eval(_result_types)
-batching.primitive_batchers[_command] = _batched
-mlir.register_lowering(_command, mlir.lower_fun(partial(_results, on_cpu=False)))
-mlir.register_lowering(_command, mlir.lower_fun(partial(_results, on_cpu=True)), platform="cpu")
+batching.fancy_primitive_batchers[_command] = _mapped
+mlir.register_lowering(_command, partial(_lowered, on_cpu=False))
+mlir.register_lowering(_command, partial(_lowered, on_cpu=True), platform="cpu")

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from fpga_gym_core import Design, EnvCore, View
+from fpga_gym_jax.meshes import varying_like
 
 
 def view_of(core: EnvCore) -> "Selection | OnHost":
@@ -87,8 +88,9 @@ def _called(
         pairs = zip(columns, given, strict=True)
         results = function(*(np.array(c, dtype).reshape(-1, *shape) for c, (shape, dtype) in pairs))
         return tuple(
-            np.asarray(rows, result.dtype).reshape(*lanes, *result.shape)
+            np.asarray(rows, result.dtype).reshape(lanes + result.shape)
             for rows, result in zip(results, types, strict=True)
         )
 
-    return jax.pure_callback(on_host, types, *arrays, vmap_method="broadcast_all")  # type: ignore[no-any-return]
+    results = jax.pure_callback(on_host, types, *arrays, vmap_method="broadcast_all")
+    return tuple(varying_like(results, arrays))

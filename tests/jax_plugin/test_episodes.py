@@ -7,7 +7,7 @@ from pathlib import Path
 import jax
 import pytest
 from support import duel, tic_tac_toe
-from support.in_jax import compare, exported
+from support.in_jax import assert_same, compare, exported
 
 import fpga_gym
 import fpga_gym_jax
@@ -48,6 +48,25 @@ def test_the_narrowest_vectors_and_several_threads(monkeypatch):
     assert compare("CartPole-v1", lanes=9001, frame_skip=8, steps=3) > 0
 
 
+def test_across_two_devices():
+    tests = Path(__file__).with_name("on_two_devices.py")
+    subprocess.run([sys.executable, "-m", "pytest", "-q", tests], check=True)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [("MiniRTS-v0", {"obs_type": "planes"}), ("FrozenLake-v1", {"kernel": False})],
+)
+def test_one_env_is_a_lane_of_many(env_id, options):
+    env, _ = fpga_gym_jax.make(env_id, **options)
+
+    def play(key):
+        return env.step(key, env.reset(key)[1], 1)
+
+    keys = jax.random.split(jax.random.key(0), 1)
+    assert_same(play(keys[0]), jax.tree.map(lambda lanes: lanes[0], jax.vmap(play)(keys)))
+
+
 def test_it_exports_for_accelerators_with_no_call_to_the_host():
     env, params = fpga_gym_jax.make("CartPole-v1")
     assert "custom_call" not in exported(env, params, ["cuda", "tpu"]).mlir_module()
@@ -71,8 +90,7 @@ def test_importing_the_package_loads_no_jax():
 
 def test_our_declarations_are_xlas(tmp_path):
     places = {
-        ("xla_extension", "Metadata_Extension"): ["metadata"],
-        ("xla_extension", "Extension_Base"): ["type"],
+        ("xla_extension", "Metadata_Extension"): ["metadata", "type extension_base.type"],
         ("xla_metadata", "Metadata"): ["api_version.minor_version", "traits"],
         ("xla_buffer", "Buffer"): ["data", "rank", "dims"],
         ("xla_call", "CallFrame"): [
