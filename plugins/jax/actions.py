@@ -22,21 +22,42 @@ def bounds(space: spaces.Space[Any]) -> tuple[Any, Any]:
 
 
 def refuse_outside(core: EnvCore, action: Any) -> None:
-    """A traced action cannot be refused, so it is `clipped`."""
+    """A traced action cannot be refused, so it is only `screened`."""
     if not any(isinstance(part, jax.core.Tracer) for part in jax.tree.leaves(action)):
-        values, (low, high) = _shaped(core, checks.array("action", action)), _allowed(core)
+        values = _shaped(core, checks.array("action", jax.tree.map(_for_numpy, action)))
+        low, high = _allowed(core)
         good = np.asarray((values >= low) & (values <= high))
         checks.elements("action", values, good, f"from {low} to {high}", lanes=False)
 
 
-def clipped(core: EnvCore, action: Any) -> jax.Array:
+def screened(core: EnvCore, action: Any) -> tuple[jax.Array, jax.Array]:
+    """The nearest action that is allowed, and whether that is the one given."""
     values = _shaped(core, jnp.asarray(jax.lax.stop_gradient(action)))
-    is_real = core.signature.action_dtype.kind == "f"
-    if not is_real and jnp.issubdtype(values.dtype, np.floating):
+    values = _as_reals(values) if core.signature.action_dtype.kind == "f" else _as_integers(values)
+    low, high = (np.asarray(bound, values.dtype) for bound in _allowed(core))
+    nearest = jnp.clip(jnp.where(jnp.isnan(values), 0, values), low, high)
+    return nearest, (nearest == values).all()
+
+
+def _for_numpy(part: Any) -> Any:
+    """NumPy counts bfloat16 and its like as types of the user's own, and not as numbers."""
+    is_foreign = isinstance(part, jax.Array | np.ndarray | np.generic) and part.dtype.isbuiltin == 2
+    return np.asarray(part, np.float32) if is_foreign else part
+
+
+def _as_reals(values: jax.Array) -> jax.Array:
+    if jnp.iscomplexobj(values):
+        raise InvalidTypeError(f"action must hold real numbers, not {values.dtype}")
+    return values.astype(np.float32)
+
+
+def _as_integers(values: jax.Array) -> jax.Array:
+    """It saturates, since a cast would wrap a large value round into the space."""
+    if jnp.issubdtype(values.dtype, np.inexact):
         raise InvalidTypeError(f"action must hold integers, not {values.dtype}")
-    dtype = np.float32 if is_real else np.int32
-    low, high = (np.asarray(bound, dtype) for bound in _allowed(core))
-    return jnp.clip(values.astype(dtype), low, high)
+    if not np.can_cast(values.dtype, np.int32):
+        values = jnp.clip(values, max(np.iinfo(values.dtype).min, -(2**31)), 2**31 - 1)
+    return values.astype(np.int32)
 
 
 def _allowed(core: EnvCore) -> tuple[Any, Any]:

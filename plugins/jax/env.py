@@ -1,9 +1,11 @@
 """One lane of an env as pure functions. `jax.vmap` makes many of it."""
 
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -16,16 +18,19 @@ from fpga_gym_core import (
     Snapshot,
     lane_fields,
 )
-from fpga_gym_core.registry import EnvName, name_text, registry
-from fpga_gym_jax import actions, on_kernel, primitive
+from fpga_gym_core.registry import EnvName, registry
+from fpga_gym_jax import actions, checkpoints, on_kernel, primitive
 from fpga_gym_jax.command import Command, Given, Outcome
-from fpga_gym_jax.params import Params, configuration_of, options_of, params_of, words_of
+from fpga_gym_jax.params import Params, configuration_of, in_range, options_of, params_of, words_of
 from fpga_gym_jax.programs import find_programs
-from fpga_gym_jax.state import State
+from fpga_gym_jax.state import State, require_words
 from fpga_gym_jax.views import view_of
 from fpga_gym_kit.extras import require
 
 Infos = dict[str, Any]
+
+if find_spec("flax"):
+    checkpoints.register()
 
 
 def make(
@@ -39,21 +44,25 @@ def make(
         split_done: Whether `step` gives `terminated` and `truncated` in place of `done`, as it does
             in gymnax 1.1.
     """
-    core, variant = registry().envs[name_text(env_id)]
-    env = Env(Configuration(core, variant, options), kernel=kernel, split_done=split_done)
+    found, address = registry().envs.resolve(env_id)
+    env = Env(address, Configuration(*found, options), kernel=kernel, split_done=split_done)
     return env, env.default_params
 
 
 class Env:
     """`make` gives one. Where `params` is None, they are those that it was made with."""
 
-    def __init__(self, configuration: Configuration, *, kernel: bool, split_done: bool) -> None:
+    _address = ""  # its name in any process, which pickles of 0.1.0 lack
+
+    def __init__(
+        self, address: str, configuration: Configuration, *, kernel: bool, split_done: bool
+    ) -> None:
         design = configuration.core.design
         design.require_language(["verilog"], "JAX")
         self._configuration, self._kernel, self._split_done = configuration, kernel, split_done
-        self._reader = ColumnReader(configuration.core)
+        self._address, self._reader = address, ColumnReader(configuration.core)
         self.name = configuration.variant.id
-        self.default_params = params_of(configuration)
+        self.default_params = params_of(address, configuration)
         _require_room(configuration)
         # Now, so that a fault in the rules or a missing tool is not found deep inside a trace.
         if kernel and jax.default_backend() == "cpu":
@@ -64,6 +73,11 @@ class Env:
     def __repr__(self) -> str:
         return f"<fpga_gym_jax.Env {self.name}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        keywords = {"kernel": self._kernel, "split_done": self._split_done}
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return _remade, (self._address or self.name, self._configuration.options | keywords), public
+
     def reset(self, key: Array, params: Params | None = None) -> tuple[Any, State]:
         """The first observation, and the state of a lane whose seed is the key's 64 bits."""
         return self._reset(key, self._given(params))  # type: ignore[no-any-return]
@@ -73,7 +87,8 @@ class Env:
     ) -> tuple[Any, ...]:
         """`obs, state, reward, done, info`. A lane whose episode ends is reset in the same step.
 
-        The key is mixed into the lane's own random stream. None leaves that stream alone.
+        The key is mixed into the lane's own random stream. None leaves that stream alone. A trace
+        cannot refuse an action or an option, so there the reward is NaN.
         """
         params = self._given(params)
         actions.refuse_outside(configuration_of(params).core, action)
@@ -116,7 +131,7 @@ class Env:
         core = configuration.core
         rows = lane_fields.to_records(core, saved.state, saved.lanes, saved.num_envs)
         words = jax.device_put(tuple(np.ascontiguousarray(rows.T)))
-        return State(words, core.design.name), params_of(configuration)
+        return State(words, core.design.name), params_of(self._address, configuration)
 
     @partial(jax.jit, static_argnums=0)
     def _reset(self, key: Array, params: Params) -> tuple[Any, State]:
@@ -127,15 +142,16 @@ class Env:
     def _step(self, key: Array | None, state: State, action: Any, params: Params) -> Any:
         core = configuration_of(params).core
         view, seed = view_of(core), None if key is None else _seed(key)
-        taken = view.actions(actions.clipped(core, action))
-        outcome = self._run(Op.STEP_THEN_RESET, params, seed, taken, state.words)
+        taken, is_allowed = actions.screened(core, action)
+        outcome = self._run(Op.STEP_THEN_RESET, params, seed, view.actions(taken), state.words)
+        reward = view.reward(outcome.reward) * jnp.where(is_allowed & in_range(params), 1, np.nan)
         obs, info = self._shown(outcome.columns, params)
         final_obs, final_info = self._shown(outcome.final_columns, params)
         terminated, truncated = outcome.terminated, outcome.truncated
         info |= {"terminated": terminated, "truncated": truncated, "final_info": final_info}
         info["final_observation" if self._split_done else "final_obs"] = final_obs
         ends = (terminated, truncated) if self._split_done else (terminated | truncated,)
-        return obs, self._state(outcome), view.reward(outcome.reward), *ends, info
+        return obs, self._state(outcome), reward, *ends, info
 
     @partial(jax.jit, static_argnums=0)
     def _observe(self, state: State, params: Params) -> tuple[Any, Infos]:
@@ -149,9 +165,9 @@ class Env:
             raise InvalidValueError(f"{params!r} are not for {self.name}")
         self._configuration.replaced(configuration.options)  # refuses other spaces or players
         for name, words in (("state", lane), ("params", options)):
-            if words and words[0].shape:
+            if shape := max((word.shape for word in words), default=()):
                 raise InvalidValueError(
-                    f"{name} must be one env's, but has the leading axes {words[0].shape}. "
+                    f"{name} must be one env's, but has the leading axes {shape}. "
                     f"Map over them with jax.vmap."
                 )
         design, skip = configuration.core.design, configuration.frame_skip
@@ -168,7 +184,9 @@ class Env:
     def _given(self, params: Any) -> Params:
         if not isinstance(params, Params | None):
             raise InvalidTypeError(f"params must come from `make`, not be {type(params).__name__}")
-        return self.default_params if params is None else params
+        given = self.default_params if params is None else params
+        require_words("params", words_of(given))
+        return given
 
     def _checked(self, state: Any) -> State:
         if not isinstance(state, State):
@@ -176,7 +194,12 @@ class Env:
         design = self._configuration.core.design
         if (state.design, len(state.words)) != (design.name, design.lane_words):
             raise InvalidValueError(f"{state!r} is not for {self.name}, which runs {design.name}")
+        require_words("state", state)
         return state
+
+
+def _remade(address: str, keywords: dict[str, Any]) -> Env:
+    return make(address, **keywords)[0]
 
 
 def _seed(key: Any) -> Array:

@@ -23,8 +23,11 @@ from fpga_gym_core import (
     checks,
     per_lane,
 )
+from fpga_gym_core.registry import registry
+from fpga_gym_jax.state import require_words
 
 _ALIASES = {"max_steps_in_episode": "max_episode_steps"}  # gymnax's names
+_NAN = np.uint32(0x7FF80000)  # the upper word of a float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,7 @@ class Static:
 
     configuration: Configuration
     leaves: frozenset[str]
+    address: str = ""  # the env's name in any process, which pickles of 0.1.0 lack
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Static) and self._facts() == other._facts()
@@ -40,10 +44,18 @@ class Static:
     def __hash__(self) -> int:
         return hash(self._facts())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        address = self.address or self.configuration.variant.id
+        return _static_at, (address, self.configuration.options, self.leaves)
+
     def _facts(self) -> tuple[Any, ...]:
         configuration = self.configuration
         options = [item for item in configuration.options.items() if item[0] not in self.leaves]
         return type(configuration.core), configuration.variant.id, *options
+
+
+def _static_at(address: str, options: Mapping[str, Any], leaves: frozenset[str]) -> Static:
+    return Static(Configuration(*registry().envs[address], options), leaves, address)
 
 
 @jax.tree_util.register_pytree_node_class
@@ -58,7 +70,11 @@ class Params:
     _words: tuple[Any, ...]  # the design's `own_words`
 
     def replace(self, **changes: Any) -> Params:
-        """Arrays make params with their leading axes, for `vmap`. A traced value is clipped."""
+        """Arrays make params with their leading axes, for `vmap`.
+
+        A traced value outside its range becomes NaN, and so does the reward of every step under it.
+        """
+        require_words("params", self._words)
         changes = {_ALIASES.get(name, name): value for name, value in changes.items()}
         configuration = self._static.configuration
         checks.keywords(configuration.variant.id, "option", changes, configuration.options)
@@ -67,10 +83,11 @@ class Params:
             return _in_trace(self, changes)
         options = configuration.options | {name: getattr(self, name) for name in self._values}
         options, shape = _by_lane(options | changes, configuration.options)
-        return params_of(configuration.replaced(options), shape)
+        return params_of(self._static.address, configuration.replaced(options), shape)
 
     def __getattr__(self, name: str) -> Any:
-        name = _ALIASES.get(name, name)
+        if name == "max_steps_in_episode":
+            return _as_loop_bound(self.max_episode_steps, self._static.configuration.variant.id)
         if (
             name.startswith("_")
             or name not in (configuration := self._static.configuration).options
@@ -79,6 +96,7 @@ class Params:
         if name not in configuration.core.ranges:
             return self._values.get(name, configuration.options[name])
         bits = self._values[name]
+        require_words("params", bits)
         if not _is_traced(bits):
             return np.ascontiguousarray(bits).view(np.float64)[..., 0][()]
         dtype = jax.dtypes.canonicalize_dtype(float)
@@ -87,6 +105,13 @@ class Params:
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"params cannot change: write params.replace({name}=...)")
+
+    def __eq__(self, other: object) -> bool:
+        (ours, tree), (theirs, other_tree) = jax.tree.flatten(self), jax.tree.flatten(other)
+        return tree == other_tree and all(map(_known_equal, ours, theirs))  # type: ignore[operator]
+
+    def __hash__(self) -> int:
+        return hash(self._static)
 
     def __repr__(self) -> str:
         configuration = self._static.configuration
@@ -111,6 +136,12 @@ def words_of(params: Params) -> tuple[Any, ...]:
     return params._words
 
 
+def in_range(params: Params) -> Any:
+    """Whether one lane's options are all allowed. Only a traced one can fail to be."""
+    reals = [params._values[name] for name in configuration_of(params).core.ranges]
+    return jnp.array([bits[1] & _NAN != _NAN for bits in reals]).all()
+
+
 def options_of(params: Params, shape: tuple[int, ...]) -> dict[str, Any]:
     """As a batch of that many lanes takes them."""
     if (own := np.shape(params._words[0])) not in ((), shape):
@@ -122,7 +153,9 @@ def options_of(params: Params, shape: tuple[int, ...]) -> dict[str, Any]:
     return options
 
 
-def params_of(configuration: Configuration, shape: tuple[int, ...] | None = None) -> Params:
+def params_of(
+    address: str, configuration: Configuration, shape: tuple[int, ...] | None = None
+) -> Params:
     """`shape` arranges the lanes of options that are `per_lane`."""
     rows, core, options = configuration.lane_settings(), configuration.core, configuration.options
     if not configuration.fits_own_words(rows):
@@ -137,11 +170,28 @@ def params_of(configuration: Configuration, shape: tuple[int, ...] | None = None
         is_real = name in core.ranges
         values[name] = lanes.astype(np.float64)[..., None].view(np.uint32) if is_real else lanes
     words = tuple(rows[:, place].reshape(shape) for place in core.design.own_words)
-    return Params.tree_unflatten(Static(configuration.lane(0), frozenset(values)), (values, words))
+    static = Static(configuration.lane(0), frozenset(values), address)
+    return Params.tree_unflatten(static, (values, words))
 
 
 def _is_traced(value: Any) -> bool:
     return isinstance(value, jax.core.Tracer)
+
+
+def _known_equal(one: Any, other: Any) -> bool:
+    return one is other if _is_traced(one) or _is_traced(other) else np.array_equal(one, other)
+
+
+def _as_loop_bound(limit: Any, env_id: str) -> Any:
+    """gymnax's users play that many steps, so -1 for no limit would have them play none."""
+    if _is_traced(limit):
+        return jnp.where(limit < 0, np.iinfo(np.int32).max, limit)
+    if np.any(limit < 0):
+        raise AttributeError(
+            f"{env_id} has no time limit here, and so no max_steps_in_episode. "
+            f"Give it one, as in make({env_id!r}, max_episode_steps=1000)."
+        )
+    return limit
 
 
 def _by_lane(
@@ -189,8 +239,10 @@ def _in_trace(params: Params, changes: Mapping[str, Any]) -> Params:
             name: lax.bitcast_convert_type(jnp.broadcast_to(real, shape), np.uint32)
             for name, real in reals.items()
         }
+        reals = {name: jnp.fmax(real, ranges[name][0]) for name, real in reals.items()}  # no NaN
         words = tuple(jnp.broadcast_to(word, shape) for word in _encoded(configuration, reals))
-    return Params.tree_unflatten(Static(configuration, frozenset(values)), (values, words))
+    static = Static(configuration, frozenset(values), params._static.address)
+    return Params.tree_unflatten(static, (values, words))
 
 
 def _real(name: str, value: Any, low: float, high: float) -> Array:
@@ -200,8 +252,12 @@ def _real(name: str, value: Any, low: float, high: float) -> Array:
         checks.elements(
             name, value, good, f"a number from {low:g} to {high:g}", lanes=value.ndim > 0
         )
-    real = jnp.asarray(lax.stop_gradient(value)).astype(np.float64)
-    return jnp.where(real >= low, jnp.minimum(real, high), low)  # NaN too becomes `low`
+    given = jnp.asarray(lax.stop_gradient(value))
+    real = given.astype(np.float64)
+    nearest = jnp.clip(real, low, high)
+    # The float32 that stands for an end of the range may lie just beyond it.
+    rounded = nearest.astype(given.dtype) if jnp.issubdtype(given.dtype, np.floating) else nearest
+    return jnp.where(rounded == given, nearest, np.nan)
 
 
 def _encoded(configuration: Configuration, reals: Mapping[str, Array]) -> list[Any]:

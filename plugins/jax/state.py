@@ -1,8 +1,12 @@
 """A lane as a pytree."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import jax
+import numpy as np
+
+from fpga_gym_core import InvalidTypeError
 
 
 @jax.tree_util.register_dataclass
@@ -15,3 +19,13 @@ class State:
 
     def __repr__(self) -> str:
         return f"<State of {self.design}>"
+
+
+def require_words(name: str, tree: Any) -> None:
+    """Refuses leaves that were taken for numbers: a cast rounds away the bits that they hold."""
+    for leaf in jax.tree.leaves(tree):
+        if (dtype := getattr(leaf, "dtype", type(leaf).__name__)) != np.uint32:
+            raise InvalidTypeError(
+                f"the leaves of {name} are encoded bits, and must stay uint32, not become {dtype}. "
+                f"Stack, index or select them, but do no arithmetic on them."
+            )

@@ -75,11 +75,58 @@ def test_a_traced_option_is_encoded_as_on_the_host(env_id):
     assert_same(traced(params, values), params.replace(**values))
 
 
-def test_a_traced_option_is_clipped_and_can_be_read(lake):
-    def rate(value):
-        return lake[1].replace(success_rate=value).success_rate
+def test_a_traced_option_outside_its_range_is_nan_and_so_is_the_reward(lake):
+    env, params = lake
 
-    assert jax.vmap(rate)(jnp.array([-3, 0.25, 7, np.nan])).tolist() == [0, 0.25, 1, 0]
+    def play(rate):
+        changed = params.replace(success_rate=rate)
+        return changed.success_rate, env.step(KEY, env.reset(KEY, changed)[1], 1, changed)[2]
+
+    rates, rewards = jax.vmap(play)(jnp.array([-3, 0, 0.25, 1, 7, np.nan]))
+    np.testing.assert_array_equal(rates, [np.nan, 0, 0.25, 1, np.nan, np.nan])
+    np.testing.assert_array_equal(rewards, [np.nan, 0, 0, 0, np.nan, np.nan])
+
+
+def test_the_ends_of_a_range_may_be_rounded_to_float32(pole):
+    ends = {name: np.array(ends) for name, ends in batch_of("CartPole-v1", 1).core.ranges.items()}
+    traced = jax.jit(lambda values: pole[1].replace(**values))(ends)
+    assert any((np.float32(pair) != pair).any() for pair in ends.values())
+    for name, pair in ends.items():
+        np.testing.assert_allclose(getattr(traced, name), pair, 2**-24)
+
+
+def test_gymnaxs_name_for_the_time_limit_is_never_minus_one(pole):
+    _, params = fpga_gym_jax.make("Breakout-v1")
+    mixed = params.replace(max_episode_steps=np.array([-1, 7]))
+    for unlimited in (params, mixed):
+        with pytest.raises(AttributeError, match=r"no time limit.*max_episode_steps=1000"):
+            unlimited.max_steps_in_episode  # noqa: B018
+    assert jax.vmap(lambda one: one.max_steps_in_episode)(mixed).tolist() == [2**31 - 1, 7]
+    assert params.replace(max_steps_in_episode=9).max_steps_in_episode == 9
+    assert (params.max_episode_steps, pole[1].max_steps_in_episode) == (-1, 500)
+
+
+def test_equal_params_are_equal(pole, lake):
+    params = pole[1].replace(gravity=9.0)
+    same = [pole[1].replace(gravity=9.0), jax.device_put(params)]
+    others = [pole[1], params.replace(frame_skip=2), params.replace(gravity=np.full(1, 9.0))]
+    assert len({params, *same}) == 1
+    assert params not in [*others, lake[1], None]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32, np.uint8])
+def test_leaves_of_another_type_are_refused(pole, dtype):
+    (env, params), (_, state) = pole, pole[0].reset(KEY)
+    cast_state, cast_params = jax.tree.map(lambda leaf: leaf.astype(dtype), (state, params))
+    for call in (
+        lambda: env.step(KEY, cast_state, 1, params),
+        lambda: jax.jit(env.step)(KEY, state, 1, cast_params),
+        lambda: env.snapshot(state, cast_params),
+        lambda: cast_params.replace(gravity=9.0),
+        lambda: cast_params.gravity,
+    ):
+        with pytest.raises(fpga_gym.Error, match=f"must stay uint32, not become {dtype.__name__}"):
+            call()
 
 
 def test_nested_vmaps(lake):
@@ -164,9 +211,3 @@ def test_refusals(pole, lake):
     for message, call in calls.items():
         with pytest.raises(fpga_gym.Error, match=message):
             call()
-
-
-def test_a_traced_action_is_clipped(pole):
-    env, _ = pole
-    obs = jax.vmap(env.step, (None, None, 0))(None, env.reset(KEY)[1], jnp.array([-1, 0, 1, 2]))[0]
-    assert obs[0].tolist() == obs[1].tolist() != obs[2].tolist() == obs[3].tolist()
