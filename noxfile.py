@@ -64,6 +64,10 @@ NATIVE_TESTS = [
     "tests/search",
 ]
 ARM_COMPILERS = {"gcc": "aarch64-linux-gnu-gcc", "clang": "clang --target=aarch64-linux-gnu"}
+JAX_VERSIONS = [
+    nox.param(PYTHONS[0], "jax==0.10.2", id="oldest"),
+    nox.param("3.13", "jax", id="newest"),  # JAX 0.11 is not made for Python 3.11
+]
 TORCH_EXTRAS = {"learners", "rllib", "sb3", "torchrl"}
 # Each script in examples/, and the extra that it needs.
 EXAMPLES = {
@@ -311,11 +315,12 @@ def install_on_arm(session: nox.Session, wheel: Path, cc: str) -> Path:
 
 
 @nox.session
-def in_jax(session: nox.Session) -> None:
-    """Every id in JAX, by both of its ways to run and through `jax.export`, and its examples."""
-    session.install("mctx", "optax", "pytest")
-    install_project(session, "jax")
-    session.run("pytest", "tests/jax_plugin/full_ids.py", "tests/jax_plugin/full_examples.py")
+@nox.parametrize("python,jax", JAX_VERSIONS)
+def in_jax(session: nox.Session, jax: str) -> None:
+    """All of JAX's tests: with every id, by both of its ways to run, and with the examples."""
+    session.install("--upgrade", jax, "gymnax", "hypothesis", "mctx", "optax", "pytest")
+    install_project(session, "hdl", "jax")
+    session.run("pytest", "tests/jax_plugin", "-o", "python_files=test_*.py full_*.py")
 
 
 @nox.session
