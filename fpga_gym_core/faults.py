@@ -15,8 +15,8 @@ _NAN = 0x7FC00000
 
 
 def alarms(numbers: NDArray[Any]) -> NDArray[np.float32]:
-    """The rewards that report those faults."""
-    return (numbers.astype(np.uint32) | _NAN).view(np.float32)
+    """The rewards that report those faults, and 0 where the number is not positive."""
+    return np.where(numbers > 0, numbers.astype(np.uint32) | _NAN, 0).astype("u4").view(np.float32)
 
 
 def require_none(

@@ -24,6 +24,7 @@ from fpga_gym_fpga.link import Bytes, pages
 from fpga_gym_fpga.protocol import FLAGS, OP_SEED, READABLE, TILE_LANES, Region
 from fpga_gym_fpga.slot import Slot
 from fpga_gym_fpga.wire import Table, Wire, padded
+from fpga_gym_hardware.translated import faults_of
 
 if TYPE_CHECKING:
     from fpga_gym_fpga.card import Card
@@ -41,7 +42,7 @@ class CardLanes(Lanes):
     def __init__(self, card: Card, request: Request) -> None:
         self.card = card
         self.runs_on = card.runs_on
-        self._request = request
+        self._request, self.faults = request, faults_of(request.design)
         self._release = card.release(request.design)
         self._wire = Wire(self._release.design if self._release else request.design)
         try:

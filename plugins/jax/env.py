@@ -12,13 +12,16 @@ from jax import Array
 from fpga_gym_core import (
     ColumnReader,
     Configuration,
+    Design,
     InvalidTypeError,
     InvalidValueError,
     Op,
     Snapshot,
+    faults,
     lane_fields,
 )
 from fpga_gym_core.registry import EnvName, registry
+from fpga_gym_hardware.translated import faults_of
 from fpga_gym_jax import actions, checkpoints, on_kernel, primitive
 from fpga_gym_jax.command import Command, Given, Outcome
 from fpga_gym_jax.params import Params, configuration_of, in_range, options_of, params_of, words_of
@@ -117,6 +120,7 @@ class Env:
             raise InvalidTypeError("a snapshot is made on the host, outside of jit and vmap")
         rows = np.stack([np.ravel(word) for word in jax.device_get(words)], axis=1)
         fields, lanes = lane_fields.from_records(self._configuration.core.design, rows)
+        _require_sound(self._configuration.core.design, lanes["elapsed"])
         options = options_of(params, words[0].shape)
         return Snapshot(env_id=self.name, options=options, state=fields, lanes=lanes)
 
@@ -200,6 +204,14 @@ class Env:
 
 def _remade(address: str, keywords: dict[str, Any]) -> Env:
     return make(address, **keywords)[0]
+
+
+def _require_sound(design: Design, elapsed: Any) -> None:
+    """A lane that has stopped keeps the number of its fault in the top values of its ticks."""
+    if elapsed.max() > 2**30:
+        texts = faults_of(design)
+        alarms = faults.alarms(elapsed - (2**31 - 1 - len(texts)))
+        faults.require_none(texts, alarms, lambda index: f"lane {index[0]}")
 
 
 def _seed(key: Any) -> Array:

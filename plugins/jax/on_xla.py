@@ -39,6 +39,7 @@ def run(command: Command, given: Given, *, on_cpu: bool) -> Outcome:
         words = lane.reset(words, lane.has_ended(words))
         columns = lane.observe(words)
         final_columns = finals(terminated | truncated, final_columns, columns)
+    reward = lane.alarmed(words, reward)
     return Outcome(tuple(words), reward, terminated, truncated, columns, final_columns)
 
 
@@ -117,6 +118,11 @@ class _Lane:
         rewards = lax.bitcast_convert_type(jnp.stack(report["reward"], -1), np.float32)
         reward = rewards.reshape(*self._shape, *self._design.reward_shape)
         return reward, report["terminated"][0] != 0, report["truncated"][0] != 0
+
+    def alarmed(self, lane: Words, reward: Array) -> Array:
+        (alarm,) = self._run("lane_fault", lane=lane)["alarm"]
+        alarm = lax.broadcast_in_dim(alarm, reward.shape, range(alarm.ndim))
+        return jnp.where(alarm != 0, lax.bitcast_convert_type(alarm, np.float32), reward)
 
     def observe(self, lane: Words) -> tuple[Array, ...]:
         seen = self._run("lane_observe", lane=lane)

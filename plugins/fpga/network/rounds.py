@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fpga_gym_core import DeviceUnavailableError, Trial, records
+from fpga_gym_core import DeviceUnavailableError, Trial, faults, records
 from fpga_gym_fpga.link import pages
 from fpga_gym_fpga.network import weights
 from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, Plan, stride
 from fpga_gym_fpga.protocol import OP_EVALUATE, Region
 from fpga_gym_fpga.slot import Slot
 from fpga_gym_fpga.wire import Wire
+from fpga_gym_hardware.translated import faults_of
 
 if TYPE_CHECKING:
     from fpga_gym_fpga.card import Card
@@ -40,6 +41,7 @@ def play(card: Card, trial: Trial) -> None:
             for start in range(0, len(jobs), most):
                 run_round(jobs[start : start + most], first)
                 trial.progress(jobs[start : start + most].stop)
+    trial.require_sound(faults_of(trial.design))
 
 
 def _plan(card: Card, trial: Trial) -> Plan:
@@ -74,6 +76,8 @@ def _runner(card: Card, plan: Plan, trial: Trial, tile: int) -> Callable[[range,
         slot.wait()  # what was read counts only if the card was not reset meanwhile
         scores = records.unpack(plan.score.fields(), data.view("<u4").reshape(len(jobs), -1))
         returns = np.ldexp(scores["returns"], -trial.design.reward.frac)
+        stopped = scores["length"] == 0  # which marks the number of a fault
+        returns[stopped] = faults.alarms(scores["returns"][stopped, :1])
         trial.returns[members, episodes] = returns[:, : len(trial.seats)]
         trial.lengths[members, episodes] = scores["length"]
 
