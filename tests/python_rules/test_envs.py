@@ -79,4 +79,4 @@ def test_a_step_is_gymnasiums(name, env_id, attribute, value):
                 setattr(reference, attribute, value(state))
                 expected = reference.step(step.actions[lane])[:3]
                 found = [step.outcome[key][lane] for key in ("obs", "reward", "terminated")]
-                np.testing.assert_allclose(np.hstack(found), np.hstack(expected), atol=8e-5)
+                np.testing.assert_allclose(np.hstack(found), np.hstack(expected), atol=3e-5)
