@@ -9,6 +9,7 @@ ID = "Acrobot-v1"
 FIELDS = ("theta1_turns", "theta2_turns", "theta1_dot", "theta2_dot")
 UNITS = np.array([2 * np.pi, 2 * np.pi, 1, 1])
 TOP_SPEEDS = np.array([4 * np.pi, 9 * np.pi])
+DOCUMENTED_ERROR = 4.55e-5  # whatever rounds to the 4.5e-5 of docs/envs.md
 
 
 def states_of(obs):
@@ -62,7 +63,7 @@ def test_one_step_matches_gymnasium_wherever_energetic_play_reaches():
     print("top speeds:", abs(states[:, 2:]).max(axis=0))
     assert (abs(states[:, 2:]).max(axis=0) > [7, 15]).all()
     ours, expected = step_from(states, actions), reference_step(ID, states, actions)
-    assert largest_error("observation", ours.obs, expected.obs) < 1e-3
+    assert largest_error("observation", ours.obs, expected.obs) < DOCUMENTED_ERROR
 
     theta1, theta2 = states_of(expected.obs).T[:2]
     clear = abs(np.cos(theta1) + np.cos(theta1 + theta2) + 1) > 1e-4
@@ -71,8 +72,10 @@ def test_one_step_matches_gymnasium_wherever_energetic_play_reaches():
     np.testing.assert_array_equal(ours.reward[clear], expected.reward[clear])
 
 
-@pytest.mark.parametrize(("at_top_speed", "share"), [(False, 0.9995), (True, 0.99)])
-def test_nothing_wraps_anywhere_in_the_legal_range(at_top_speed, share):
+@pytest.mark.parametrize(
+    ("at_top_speed", "share", "worst"), [(False, 0.9995, 0.0105), (True, 0.99, 0.0245)]
+)
+def test_nothing_wraps_anywhere_in_the_legal_range(at_top_speed, share, worst):
     rng = np.random.default_rng(1)
     states = rng.uniform(-1, 1, (200_000, 4)) * [np.pi, np.pi, *TOP_SPEEDS]
     if at_top_speed:
@@ -82,7 +85,7 @@ def test_nothing_wraps_anywhere_in_the_legal_range(at_top_speed, share):
     assert (abs(expected[:, 4:]) == TOP_SPEEDS).any(axis=0).all()
     assert (abs(found - expected).max(axis=1) < 1e-3).mean() > share
     # A few steps out here multiply rounding errors by 100,000. A wrap-around would show as tens.
-    assert largest_error("observation", found, expected) < 0.05
+    assert largest_error("observation", found, expected) < worst
 
 
 def test_hangs_still_without_torque():
