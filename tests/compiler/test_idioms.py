@@ -1,11 +1,14 @@
 """Choices that the C back end turns into one instruction, on every pair of inputs."""
 
+import re
 from itertools import product
 
 import pytest
 from support.isas import runnable_isas
 from support.modules import compile_module
 
+from fpga_gym_compiler.c import Fill, c_function, word_slots
+from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.netlist import to_signed
 
 TOP = """
@@ -28,6 +31,15 @@ EXPECTED = {
     "magnitude": lambda a, b: abs(to_signed(a, 5)),
     "apart": lambda a, b: abs(a - b),
 }
+INSTRUCTIONS = {
+    "least": ["min"],
+    "most": ["max"],
+    "signed_least": ["min"],
+    "signed_most": ["max"],
+    "magnitude": ["abs"],
+    "apart": ["sub", "abs"],
+}
+FIELD_ACCESS = ("load", "shl", "sra", "and")  # to extend a sign, and to cut the result to 5 bits
 
 
 @pytest.mark.parametrize("isa", runnable_isas())
@@ -37,3 +49,14 @@ def test_extremes_and_magnitudes(isa, tmp_path):
     found = compile_module(TOP, tmp_path, flags=runnable_isas()[isa])(a=a, b=b)
     for name, expected in EXPECTED.items():
         assert found[name] == [expected(*pair) % 32 for pair in pairs], name
+
+
+def test_each_choice_is_one_instruction(tmp_path):
+    (source := tmp_path / "top.sv").write_text(TOP)
+    netlist = elaborate([source], ["top"])["top"]
+    inputs = {name: word_slots(5, Fill.ZERO) for name in netlist.inputs}
+    found = {}
+    for name, signal in netlist.outputs.items():
+        text = c_function("f", netlist, inputs, {name: [signal]}).text
+        found[name] = [op for op in re.findall(r"= vec_(\w+)\(", text) if op not in FIELD_ACCESS]
+    assert found == INSTRUCTIONS
