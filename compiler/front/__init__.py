@@ -5,13 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from fpga_gym_compiler.front.braces import add_braces
 from fpga_gym_compiler.front.cells import Cell, convert, is_supported
 from fpga_gym_compiler.front.nets import Module, Net, Raw, nets, read_modules
+from fpga_gym_compiler.front.tree import Tree
 from fpga_gym_compiler.front.yosys import read_command, run_yosys
 from fpga_gym_compiler.netlist import Bits, Constant, Netlist, Node, Op, Run, Signal
 from fpga_gym_core import DesignError
 
-PREPARE = ("proc", "delete t:$print t:$check t:$scopeinfo", "memory_collect")
+# `unique` and `priority` would let Yosys forget a value that was assigned ahead of the `case`.
+_PLAIN_CASES = "attrmap -remove full_case -remove parallel_case"
+PREPARE = (_PLAIN_CASES, "proc", "delete t:$print t:$check t:$scopeinfo", "memory_collect")
 # Undefined bits become 0 first; left alone, the optimiser would pick whatever suits it.
 _DEFINE = "setundef -zero -undriven -params"
 # A bus that feeds itself, like a carry chain, is no loop once it is split into bits.
@@ -38,8 +42,9 @@ def elaborate(
     """A flat netlist of each top module. Instances of the modules in `keep` become CALL nodes."""
     with tempfile.TemporaryDirectory(prefix="fpga-gym-") as name:
         folder = Path(name)
-        flags = [f"--blackboxed-module {module}" for module in keep]
+        flags = ["--no-proc", *(f"--blackboxed-module {module}" for module in keep)]
         read = read_command(folder, files, tops, defines or {}, flags, include_dirs)
+        add_braces(Tree(folder), folder)
         run_yosys([read, *PREPARE, *_OPTIMISE, "write_json netlist.json"], folder)
         modules = read_modules(folder / "netlist.json", tops)
     return {module.name: Importer(module, keep).netlist() for module in modules}

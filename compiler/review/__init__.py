@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fpga_gym_compiler.front import PREPARE, TIDY, cells_in_order, check_cell
+from fpga_gym_compiler.front.braces import add_braces
 from fpga_gym_compiler.front.nets import Module, Net, Raw, nets, read_modules
+from fpga_gym_compiler.front.tree import Tree
 from fpga_gym_compiler.front.yosys import VARYING_REAL, diagnostics, read_command, run_yosys
 from fpga_gym_compiler.netlist import MAX_HANDLED_BITS, MAX_OPERATORS
 from fpga_gym_compiler.review.declarations import angles, port_types
+from fpga_gym_compiler.review.effects import check_effects
 from fpga_gym_compiler.review.ports import check_ports, port_warnings
 from fpga_gym_compiler.review.reals import varying_real_call
 from fpga_gym_compiler.review.signs import sign_warnings
-from fpga_gym_compiler.review.tree import Tree
 from fpga_gym_core import DesignError, Layout, Ports
 
 MAX_SIGNAL_BITS = 2**20
@@ -40,13 +42,14 @@ def review(
         passes = [*limits, *PREPARE, "write_json raw.json", *TIDY, "write_json tidy.json"]
         try:
             log = run_yosys([read, *passes], folder, bounded=True)
+            if add_braces(tree := Tree(folder), folder):  # only now is it known to be bounded
+                log = run_yosys([read, *passes], folder, bounded=True)
         except DesignError as error:
             if VARYING_REAL in str(error) and (place := varying_real_call(Tree(folder))):
                 raise DesignError(f"{place}: {VARYING_REAL}") from None
             raise DesignError(_reworded(str(error), files[-1], ports)) from None
         raw, tidy = (read_modules(folder / f"{form}.json", list(ports)) for form in ("raw", "tidy"))
         warnings = diagnostics(log, "warning", folder)
-        tree = Tree(folder)
     for module in raw:
         for cell in module.live_cells():  # first, or a clock would be just an unknown port
             check_cell(module, cell)
@@ -57,6 +60,7 @@ def review(
         _check_drivers(module, {**ports[module.name].inputs, **ports[module.name].outputs})
     for module in tidy:
         cells_in_order(module)
+    check_effects(tree)
     return Review([*warnings, *sign_warnings(tree, ports)], tidy, angles(tree))
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from fpga_gym_compiler.review.tree import Tree
+from fpga_gym_compiler.front.tree import Tree
 
 
 def port_types(tree: Tree, top: str) -> dict[str, Any]:

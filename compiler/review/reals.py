@@ -3,7 +3,7 @@
 from typing import Any
 
 from fpga_gym_compiler.front.nets import Place
-from fpga_gym_compiler.review.tree import Tree
+from fpga_gym_compiler.front.tree import Tree
 
 
 def varying_real_call(tree: Tree) -> Place | None:

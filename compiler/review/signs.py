@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fpga_gym_compiler.review.tree import Tree, text
+from fpga_gym_compiler.front.tree import Tree, text
 from fpga_gym_core import Ports, Scalar
 
 _ORDERS = {"LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual"}
@@ -30,7 +30,7 @@ _LEFT_FOLLOWS = {"ArithmeticShiftLeft", "ArithmeticShiftRight", "LogicalShiftLef
 
 def sign_warnings(tree: Tree, ports: Mapping[str, Ports]) -> list[str]:
     """Each begins with its file and line."""
-    found = [*_Comparisons(tree), *_stores(tree, ports), *_signed_slices(tree)]
+    found = [*_Comparisons(tree), *_stores(tree, ports)]
     return list(dict.fromkeys(f"{tree.place(node)}: {warning}" for node, warning in found))
 
 
@@ -129,26 +129,6 @@ def _stores(tree: Tree, ports: Mapping[str, Ports]) -> Iterator[tuple[Any, str]]
                 yield node, f"{text(target)} is signed, so {value} reads as {read}. Widen it."
             elif bits == 1 and target.type.isSigned and _is_flag(tree, choice):
                 yield node, f"{text(target)} is one signed bit, so 1 reads as -1. Widen it."
-
-
-def _signed_slices(tree: Tree) -> Iterator[tuple[Any, str]]:
-    """Against the standard, Yosys's front end keeps a typedef's sign in a slice of it."""
-    conversions = tree.find("Expression.Conversion")
-    used = [node.operand for node in conversions if node.type.bitWidth > node.operand.type.bitWidth]
-    for node in tree.find("Expression.BinaryOp"):
-        sides = _as_written(node.left), _as_written(node.right)
-        if node.op.name in _ORDERS and all(map(_keeps_a_sign, sides)):
-            used += sides
-    for node in filter(_keeps_a_sign, used):
-        words = text(node)
-        yield node, f"`{words}` is read as signed, like its variable's type. Write `{{{words}}}`."
-
-
-def _keeps_a_sign(node: Any) -> bool:
-    if node.kind.name not in ("RangeSelect", "ElementSelect"):
-        return False
-    whole = node.value.type
-    return bool(whole.isAlias and whole.isSigned and whole.isPackedArray)
 
 
 def _is_flag(tree: Tree, expression: Any) -> bool:

@@ -12,6 +12,7 @@ from fpga_gym_fpga.rtl import Build, write_design
 
 REWARD, ACTION = "assign reward = 1;", "input logic [1:0] action,"
 CLOCKED = "always_ff @(posedge clk) reward <= action;"
+EFFECT = "int k; function g(); return ++k; endfunction function f(); return g(); endfunction"
 FLAT_OBS = "output logic [7:0] obs"
 
 MISTAKES = {
@@ -23,6 +24,22 @@ MISTAKES = {
     "loop through the library": (
         [(REWARD, "wire [31:0] k = fixed_pkg::fixed_mul(k, 32'(action), 0); assign reward = k;")],
         "11: .*combinational loop",
+    ),
+    "sensitivity list": (
+        [(REWARD, "always @(state) reward = state[1:0] + action;")],
+        r"11: this block reads action, .* Write `always @\*`",
+    ),
+    "static variable": (
+        [(REWARD, "function f(); int n = 0; return ++n; endfunction assign reward = f() + f();")],
+        "11: n is static, .* `automatic`",
+    ),
+    "effect after &&": (
+        [(REWARD, "logic k; always_comb begin reward = 0; k = action[0] && reward++; end")],
+        r"11: `reward\+\+` changes a variable, .* if statement",
+    ),
+    "effect of a call in ?:": (
+        [(REWARD, f"{EFFECT} always_comb begin k = 0; reward = action[0] ? f() : 0; end")],
+        r"11: `f\(\)` changes a variable",
     ),
     "undriven output": ([(REWARD, "")], "8: in counter_tick, reward is never assigned"),
     "undriven member": ([("assign next.x =", "wire [7:0] x =")], r"8: .* next\.x is never"),

@@ -45,11 +45,6 @@ STORES = {
     "two = action[0] ? 1 : 3": "two is signed, so 3 reads as -1",
     "one = action == 1": "one is one signed bit, so 1 reads as -1",
     "one = 1": "one is signed, so 1 reads as -1",
-    "wide = named[3:0]": "Write `{named[3:0]}`",
-    "wide = 32'(named[7])": "is read as signed",
-    "yes = named[3:0] < named[7:4]": "is read as signed",
-    "wide = {named[3:0]} + x[3:0]": None,
-    "two = named[1:0]": None,
     "two = action[0] ? 1 : -2": None,
     "two = 2'b10": None,
     "two = action == 1": None,
@@ -60,12 +55,10 @@ HEAD = """\
   localparam int LEAST = 0;
   wire signed [7:0] x = state.x;
   wire [3:0] age = state.age;
-  typedef logic signed [7:0] named_t;
-  wire named_t named = x;
   logic signed [1:0] two;
   logic signed one;
   logic yes;
-  integer j, wide;
+  integer j;
   if (0) begin : g_absent wire never = x < age; end
   always_comb for (int i = 0; i < 2; i++) for (j = 0; j < 2; j++) for (int k = -1; k < 1; k++) begin
 """

@@ -41,6 +41,9 @@ PORTS = "module top(input logic [7:0] a, input logic [7:0] b, output logic [7:0]
             [0] * 3,
             [1, 2, 3],
         ),
+        ("always_comb begin y = a; unique case (b) 0: y = 1; endcase end", [7, 7], [0, 1], [1, 7]),
+        ("always_comb begin y = a; priority case (b) 0: y = 1; endcase end", [7], [1], [7]),
+        ("always_comb begin y = a; (* full_case *) case (b) 0: y = 1; endcase end", [7], [1], [7]),
         ("assign y = a | b & {y[6:0], 1'b0};", [0b0000_0010], [0b0101_1100], [0b0001_1110]),
         (
             "always_comb begin y = 0; for (int i = 0; i < 5000; i++) if (i > 4994) y += a; end",
@@ -62,6 +65,7 @@ def test_values(tmp_path, body, a, b, y):
         ("always_ff @(posedge b[0]) y <= a;", "has a clock"),
         ("always_latch if (b[0]) y = a;", "a latch"),
         ("always_comb if (b[0]) y = a;", "a latch"),
+        ("always_comb unique case (b) 0: y = a; 1: y = 0; endcase", "a latch"),
         ("assign y = y + a;", "combinational loop"),
     ],
 )

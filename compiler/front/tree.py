@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fpga_gym_compiler.front.nets import Place
 from fpga_gym_compiler.front.staging import origins
@@ -12,8 +12,16 @@ from fpga_gym_compiler.front.yosys import SLANG_FLAGS
 from fpga_gym_kit.extras import require
 
 
+class Span(NamedTuple):
+    """Bytes of one of the copies that Yosys reads."""
+
+    name: str
+    start: int
+    end: int
+
+
 class Tree:
-    """Of the sources that Yosys has just read in `folder`, and so found bounded.
+    """Of the sources in `folder`. It has no limits, so an author's must have passed Yosys's.
 
     Its nodes are valid only while it lives.
     """
@@ -30,7 +38,9 @@ class Tree:
         self._root = self._compilation.getRoot()
         self.tops = {top.name: top.body for top in self._root.topInstances}
 
-    def find(self, *kinds: str, skip: Callable[[Any], bool] = lambda _: False) -> list[Any]:
+    def find(
+        self, *kinds: str, within: Any = None, skip: Callable[[Any], bool] = lambda _: False
+    ) -> list[Any]:
         """The nodes of those kinds, such as "Expression.Call", outside functions to `skip`."""
         ast, found = self._ast, list[Any]()
         table: dict[Any, Callable[[Any], Any]] = {
@@ -39,7 +49,7 @@ class Tree:
         }
         for family, kind in (name.split(".") for name in kinds):
             table[getattr(getattr(ast, f"{family}Kind"), kind)] = found.append
-        self._root.visit(lookup_table=table)
+        (self._root if within is None else within).visit(lookup_table=table)
         return found
 
     def _unless(self, skipped: bool) -> Any:
@@ -61,6 +71,16 @@ class Tree:
         start = manager.getFullyExpandedLoc(expression.sourceRange.start)
         name = Path(manager.getRawFileName(start.buffer)).name
         return Place(self._files[name], manager.getLineNumber(start))
+
+    def span(self, expression: Any) -> Span | None:
+        """Where it is spelled out, unless it is implied or a macro has pieced it together."""
+        manager, ends = self._compilation.sourceManager, expression.sourceRange
+        if expression.syntax is None or ends.start.buffer != ends.end.buffer:
+            return None
+        start, end = map(manager.getFullyOriginalLoc, (ends.start, ends.end))
+        name = Path(manager.getRawFileName(start.buffer)).name
+        is_whole = name in self._files and start.buffer == end.buffer
+        return Span(name, start.offset, end.offset) if is_whole else None
 
 
 def text(expression: Any) -> str:
