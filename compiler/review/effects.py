@@ -80,6 +80,9 @@ def _written_by_calls(tree: Tree, within: Any) -> Iterator[Any]:
 
 
 def _variables(target: Any) -> list[Any]:
+    """Those that a target is made of, or is a part of."""
+    if target.kind.name in ("ElementSelect", "MemberAccess", "RangeSelect"):
+        return _variables(target.value)
     if target.kind.name == "Concatenation":
         return [variable for part in target.operands for variable in _variables(part)]
     return [target.getSymbolReference()]

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from authoring.counter import SOURCE, compiled, design, edited
+from authoring.counter import SOURCE, assert_counts, compiled, design, edited
 
 from fpga_gym_compiler import review
 from fpga_gym_compiler.front import yosys
@@ -119,6 +119,14 @@ def test_a_mistake_in_the_verilog(source, mistake):
     edits, message = MISTAKES[mistake]
     source.write_text(edited(SOURCE, *edits))
     assert re.match(f"{re.escape(str(source))}:{message}", refusal(compiled, design(source)))
+
+
+def test_assigning_to_a_member_of_ones_own_variable_is_no_mistake(source):
+    function = "function automatic state_t f(state_t s); f = s; f.x[3:0] += 4'(action); endfunction"
+    block = f"{function} state_t k; always @(state or action) begin k.x = state.x; k.age = 0;"
+    block += " k.x = action ? f(k) >> 4 : k.x; end assign next.x = k.x;"
+    source.write_text(edited(SOURCE, ("assign next.x = state.x + 8'(action);", block)))
+    assert_counts(design(source))
 
 
 @pytest.mark.parametrize(
