@@ -134,7 +134,11 @@ class Formats:
         if node.op in ("sin", "cos", "tanh", "log", "atan2"):
             need = min(need, LIBRARY_FRAC)
         asked = (max(need + _bits_for(slope), 0) for slope in _slopes(node))
-        return [min(frac, self._finest(arg)) for frac, arg in zip(asked, node.args, strict=True)]
+        # A large constant has moved outwards, past what it would have made large enough.
+        gains = (_bits_for(abs(x)) for x in node.args if node.op == "mul" and isinstance(x, float))
+        extra = gain if (gain := max(gains, default=0)) > _SPARE else 0
+        finest = (self._finest(arg) + extra * isinstance(arg, Node) for arg in node.args)
+        return [*map(min, asked, finest)]
 
     def _deciding(self, node: Node) -> int:
         """The fraction bits for a comparison or a floor, which may have a margin to keep within."""

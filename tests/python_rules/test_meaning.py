@@ -180,8 +180,7 @@ def test_as_in_cpython(compiled, case):
         assert np.all(abs(ours * 1.0 - theirs) <= compiled[case].module.error * (name == "real")), (
             name
         )
-    # x**2 keeps 24 fraction bits, so near 0 the root of 100**2 * x**2 loses up to 100 * 2**-12.
-    assert compiled[case].module.error < (100 * 2**-12 if case == "distances" else 0.01)
+    assert compiled[case].module.error < 0.01
 
 
 def translated(tick, folder, **state):
