@@ -34,7 +34,8 @@ def check_one_step(states, rng, **keywords):
         "CartPole-v1", states, actions, **keywords
     )
 
-    assert largest_error("the observation", obs, expected_obs) < TOLERANCE
+    documented = 9.15e-6 if abs(states).max() > 10 else 1.15e-6  # to its last digit
+    assert largest_error("the observation", obs, expected_obs) < documented
     margin = np.min([abs(abs(expected_obs[:, i]) - at) for i, at in THRESHOLDS.items()], axis=0)
     clear = margin > TOLERANCE
     assert 0 < expected_end[clear].mean() < 1

@@ -32,8 +32,8 @@ def both_steps(env_id, actions, **keywords):
 @both_cars
 def test_one_step_matches_gymnasium_from_any_state(env_id):
     ours, expected = both_steps(env_id, random_actions(env_id, 100_000))
-    assert largest_error("observation", ours.obs, expected.obs) < 1e-6
-    assert largest_error("reward", ours.reward, expected.reward) < 1e-4
+    assert largest_error("observation", ours.obs, expected.obs) < 1.25e-7  # as documented
+    assert largest_error("reward", ours.reward, expected.reward) < 1.55e-5
     # The states include the goal, both ends of the track and both top speeds.
     assert ours.terminated.any()
     np.testing.assert_array_equal(ours.obs.min(axis=0), np.float32([-1.2, -0.07]))

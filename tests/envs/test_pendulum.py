@@ -15,8 +15,9 @@ def check_one_step(count, torques, **keywords):
     fields = {"theta_turns": states[:, 0] / (2 * np.pi), "theta_dot": states[:, 1]}
     ours = our_step(ID, fields, actions, **keywords)
     expected = reference_step(ID, states, actions, **keywords)
-    assert largest_error("observation", ours.obs, expected.obs) < 1e-5
-    assert largest_error("reward", ours.reward, expected.reward) < 1e-4
+    documented = 2.95e-6 if abs(keywords.get("g", 10)) > 20 else 4.85e-7  # to its last digit
+    assert largest_error("observation", ours.obs, expected.obs) < documented
+    assert largest_error("reward", ours.reward, expected.reward) < 9.25e-6
     assert ours.reward.max() <= 0
     assert not ours.terminated.any()
 
