@@ -87,7 +87,7 @@ EXTRA_COMMANDS = {
     "render": ["record CartPole-v1", "record Taxi-v4 --max-frames 9"],
     "tensorboard": ["solve CartPole-v1 --tensorboard log"],
 }
-EXTRA_SNIPPETS = {"atari": ("docs/atari.md", "ALE/Pong-v5")}  # a page, and a word of its snippet
+EXTRA_SNIPPETS = {"atari": ("docs/envs/atari.md", "ALE/Pong-v5")}  # a page, and a word in it
 
 Chore = Callable[[nox.Session], None]
 

@@ -1,4 +1,4 @@
-"""Turns docs/speed.json into the tables of docs/performance.md and the chart in docs/images."""
+"""Turns docs/run/speed.json into the tables of performance.md and the chart in docs/images."""
 
 import re
 import statistics
@@ -136,7 +136,7 @@ def chart(results: Results) -> Figure:
 
 
 def main() -> None:
-    results, page = Results.load(DOCS / "speed.json"), DOCS / "performance.md"
+    results, page = Results.load(DOCS / "run/speed.json"), DOCS / "run/performance.md"
     text = page.read_text()
     for name, section in sections(results):
         text, found = re.subn(rf"(<!-- {name} -->\n\n)(\|.*\n)+", rf"\g<1>{section}\n", text)

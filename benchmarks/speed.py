@@ -1,6 +1,7 @@
 """Every env beside its peers, through the public `step`, and each speed target as met or missed.
 
-docs/performance.md has the method. `--json docs/speed.json` and then publish.py renew its figures.
+docs/run/performance.md has the method. `--json docs/run/speed.json` and then publish.py renew its
+figures.
 """
 
 import argparse

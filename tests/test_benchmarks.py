@@ -17,8 +17,8 @@ def test_the_hand_written_limit_is_gymnasiums_cartpole():
 
 def test_the_manuals_tables_are_those_of_the_stored_results():
     tables = run(
-        "import publish; results = publish.Results.load(publish.DOCS / 'speed.json');"
+        "import publish; results = publish.Results.load(publish.DOCS / 'run/speed.json');"
         "print(*dict(publish.sections(results)).values(), sep='\\n\\n')"
     )
-    page = (BENCHMARKS.parent / "docs" / "performance.md").read_text()
+    page = (BENCHMARKS.parent / "docs/run/performance.md").read_text()
     assert [table for table in tables.split("\n\n") if table not in page] == []

@@ -57,7 +57,7 @@ def test_commands_parse(page):
 
 
 def test_the_public_names_are_those_that_the_manual_lists():
-    section = (ROOT / "docs/usage.md").read_text().partition("## What is public")[2]
+    section = (ROOT / "docs/run/usage.md").read_text().partition("## What is public")[2]
     rows = re.findall(r"^\| `(fpga_gym[\w.]*)` \|(.*)", section, flags=re.MULTILINE)
     listed = defaultdict(set)
     for module, row in rows:

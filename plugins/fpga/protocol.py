@@ -1,6 +1,6 @@
 """The wire protocol's numbers. The card's `protocol_pkg` is generated from them.
 
-docs/protocol.md explains them. Any change to what crosses the link needs a new `VERSION`.
+docs/card/protocol.md explains them. Any change to what crosses the link needs a new `VERSION`.
 """
 
 from enum import IntEnum

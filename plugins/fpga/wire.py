@@ -35,7 +35,7 @@ class Table:
 
 
 class Wire:
-    """The sizes and layouts that docs/protocol.md derives from an env's description."""
+    """The sizes and layouts that docs/card/protocol.md derives from an env's description."""
 
     def __init__(self, design: Design) -> None:
         self._action = design.action_field

@@ -55,7 +55,7 @@ def _require(turns: bool | None, configuration: Configuration) -> None:
     if configuration.core.signature.turns and env.turned_to is EnvCore.turned_to:
         raise InvalidValueError(
             f"PettingZoo's agents observe while they wait, and {configuration.variant.id} shows "
-            f"only the player to move. Give {env.__name__} a turned_to method: see docs/turns.md."
+            f"only the player to move. Give {env.__name__} a turned_to method."
         )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support.manual import WALKTHROUGHS
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/write"
 
 
 @pytest.fixture

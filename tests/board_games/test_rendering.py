@@ -47,7 +47,7 @@ def test_text_shows_the_tiles_and_the_legal_actions():
 def test_the_manual_shows_othellos_text():
     envs = fpga_gym.make_vec("Othello-v0", 1, players=2, render_mode="ansi")
     envs.reset()
-    assert ("text", envs.render()[0]) in manual.blocks(manual.ROOT / "docs" / "board-games.md")
+    assert ("text", envs.render()[0]) in manual.blocks(manual.ROOT / "docs/envs/board-games.md")
 
 
 @pytest.mark.parametrize("env_id", PGX_IDS)

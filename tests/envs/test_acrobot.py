@@ -9,7 +9,7 @@ ID = "Acrobot-v1"
 FIELDS = ("theta1_turns", "theta2_turns", "theta1_dot", "theta2_dot")
 UNITS = np.array([2 * np.pi, 2 * np.pi, 1, 1])
 TOP_SPEEDS = np.array([4 * np.pi, 9 * np.pi])
-DOCUMENTED_ERROR = 4.55e-5  # whatever rounds to the 4.5e-5 of docs/envs.md
+DOCUMENTED_ERROR = 4.55e-5  # whatever rounds to the 4.5e-5 of docs/envs/envs.md
 
 
 def states_of(obs):

@@ -47,7 +47,7 @@ def test_a_bad_parameter_stops_elaboration(tmp_path, name, value):
 
 
 def test_the_manual_gives_the_protocols_numbers():
-    manual = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/card/protocol.md").read_text()
     rows = [
         *(f"| {register:#04x} | `{register.name}` |" for register in protocol.Register),
         *(f"| {protocol.counter_address(name):#x} | `{name}` |" for name in protocol.COUNTERS),

@@ -100,7 +100,7 @@ def test_an_earlier_build_is_told_by_its_class(plugged_in, kernel, driver, docto
 
 
 def test_the_manual_pins_the_same_driver():
-    assert sysfs.DRIVER_COMMIT in (Path(__file__).parents[2] / "docs" / "cards.md").read_text()
+    assert sysfs.DRIVER_COMMIT in (Path(__file__).parents[2] / "docs/card/cards.md").read_text()
 
 
 def test_a_slow_link_and_a_full_card(plugged_in, kernel, batch, doctor):

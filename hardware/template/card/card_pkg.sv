@@ -1,7 +1,7 @@
 // Sizes and types that the card's modules share.
 //
 // Two packages beside this one are generated: `build_pkg` has the build's parameters (UNITS,
-// LANES, BUS_BITS) and `protocol_pkg` has the register map. See docs/protocol.md.
+// LANES, BUS_BITS) and `protocol_pkg` has the register map. See docs/card/protocol.md.
 package card_pkg;
   import build_pkg::*;
   import lane_pkg::*;

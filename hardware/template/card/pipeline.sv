@@ -1,5 +1,5 @@
 // The whole card behind its PCIe core: one clock, an AXI4 port for data, an AXI-Lite port for
-// control, and no vendor primitives. docs/protocol.md says what the host sees.
+// control, and no vendor primitives. docs/card/protocol.md says what the host sees.
 //
 //   AXI-Lite -- control -- slots -- sequencer
 //                                       | rows

@@ -1,7 +1,7 @@
 // What the modules that play whole episodes share.
 //
 // `NETWORK comes from Python: the network's constants, the layouts `job_t`, `score_t` and
-// `weights_t`, and where each table of weights lies. docs/protocol.md describes them.
+// `weights_t`, and where each table of weights lies. docs/card/protocol.md describes them.
 package network_pkg;
   import lane_pkg::*;
 

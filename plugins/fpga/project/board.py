@@ -1,4 +1,4 @@
-"""A board's folder. docs/cards.md describes `board.toml`."""
+"""A board's folder. docs/card/cards.md describes `board.toml`."""
 
 import dataclasses
 import math

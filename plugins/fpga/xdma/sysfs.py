@@ -13,7 +13,7 @@ _XILINX = "0x10ee"
 _SERIAL_PORT = "0x07"
 _GET_DRIVER = (
     f"Build XDMA/linux-kernel/xdma from commit {DRIVER_COMMIT[:7]} of "
-    "github.com/Xilinx/dma_ip_drivers, as docs/cards.md says, and load it with "
+    "github.com/Xilinx/dma_ip_drivers, as docs/card/cards.md says, and load it with "
     "`sudo insmod xdma.ko`."
 )
 
