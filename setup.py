@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import distribution
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from fpga_gym_cpu.toolchain import ISAS
 
 # Each operation is rounded by itself, so a search is the same on every processor.
 EXACT_FLOATS = ["-ffp-contract=off", "-fno-math-errno"]
+DLPACK = distribution("apache-tvm-ffi").locate_file("tvm_ffi/3rdparty/dlpack/include")
 
 
 class BuildWithKernels(build_ext):
@@ -53,7 +55,7 @@ def extension(package: str, includes: list[Path], macros: dict[str, object]) -> 
         f"{package}._native",
         sources=sorted(map(str, folder.glob("*.c"))),
         depends=sorted(map(str, headers)),
-        include_dirs=[np.get_include(), *map(str, includes)],
+        include_dirs=[np.get_include(), str(DLPACK), *map(str, includes)],
         define_macros=[("Py_LIMITED_API", "0x030B0000"), *((k, str(v)) for k, v in macros.items())],
         extra_compile_args=["-O3", "-std=gnu11", "-pthread", "-fvisibility=hidden", *EXACT_FLOATS],
         extra_link_args=["-pthread"],

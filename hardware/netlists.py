@@ -6,6 +6,7 @@ from pathlib import Path
 from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.netlist import Netlist
 from fpga_gym_compiler.review import Review, review
+from fpga_gym_compiler.words import INTRINSICS
 from fpga_gym_core import Design
 from fpga_gym_hardware import sources
 
@@ -23,3 +24,9 @@ def lane_netlists(
         reviewed(design)
     files, defines = [*sources.lane_files(design), *more], sources.lane_defines(design)
     return elaborate(files, tops, defines, keep, design.include_dirs)
+
+
+def stage_netlists(design: Design) -> dict[str, Netlist]:
+    """The modules that `lane` is made of, for the back ends that take words."""
+    tops = [f"lane_{stage}" for stage in ("seed", "reset", "tick", "report", "fault", "observe")]
+    return lane_netlists(design, tops, INTRINSICS)

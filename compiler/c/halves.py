@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fpga_gym_compiler.c.trim import needed_bits, trimmed
-from fpga_gym_compiler.c.words import Word, Words, in_order
 from fpga_gym_compiler.netlist import to_signed
+from fpga_gym_compiler.words.trim import needed_bits, trimmed
+from fpga_gym_compiler.words.word import Word, Words, in_order
 
-SECOND = "_next"  # ends the names of the second vector's arrays
+SECOND = " next"  # ends the names of the second vector's arrays
 
 _BITWISE = ("not", "and", "or", "xor", "select")
 _SHIFTS = ("shl", "shr", "sra")
@@ -74,7 +74,7 @@ def _split_cost(word: Word, needed: int) -> int | None:
     if word.op == "equal" or word.op in _ORDERING:
         return 1 if _is_small(word) else 3 if word.op == "equal" else None
     if word.op == "lookup":
-        return 1 if 0 < len(_constant_table(word)) <= _LONGEST_TABLE else None
+        return 1 if len(_table(word)) <= _LONGEST_TABLE else None
     if word.op not in (*_BITWISE, *_SHIFTS, *_CARRYING):
         return None
     is_narrow = word.fits(16, signed=True) or needed & word.ones <= 0xFFFF
@@ -83,10 +83,10 @@ def _split_cost(word: Word, needed: int) -> int | None:
     return 2 if word.op in _BITWISE else 4 if word.op in _SHIFTS else None
 
 
-def _constant_table(lookup: Word) -> tuple[int, ...]:
-    """Empty for a table among the settings."""
+def _table(lookup: Word) -> tuple[int, ...]:
     table = lookup.immediates[0]
-    return table if isinstance(table, tuple) else ()
+    assert isinstance(table, tuple)
+    return table
 
 
 def _is_small(word: Word) -> bool:
@@ -137,7 +137,7 @@ class _Pairing:
         if word.op in _BITWISE:
             return [half.like(word, lows), half.like(word, highs)]
         if word.op == "lookup":
-            table = _constant_table(word)
+            table = _table(word)
             return [self._looked_up(lows[0], [entry >> by for entry in table]) for by in (0, 16)]
         if word.op in _CARRYING or (_is_small(word) and word.op != "shr"):
             return [half.like(word, lows)]

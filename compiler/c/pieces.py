@@ -1,15 +1,16 @@
-"""Puts a function's words in order, and cuts a long one into pieces.
+"""Cuts a long function into pieces.
 
 A processor fetches straight-line code from its second-level cache more slowly than it can run it.
 A piece fits the cache of decoded instructions, so a caller that runs each piece on several vectors
 fetches it only once. The C compiler is also quicker on short functions.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fpga_gym_compiler.c.words import Word, in_order
+from fpga_gym_compiler.words.order import scheduled
+from fpga_gym_compiler.words.word import Word
 
 MOST_WORDS = 1200  # in one piece
 
@@ -25,8 +26,7 @@ def cut(results: Sequence[Word], kept: Sequence[Word] = ()) -> Pieces:
 
     Words without arguments are in no piece.
     """
-    order = in_order([*_widely_used(results), *results])
-    order = _hastened([word for word in order if word.args])
+    order = scheduled(results)
     # A very large state makes most words a store, and gcc weighs each against all before it.
     most = MOST_WORDS // 4 if len(kept) > MOST_WORDS else MOST_WORDS
     count = max(-(-len(order) // max(most, 1)), 1)
@@ -47,38 +47,3 @@ def cut(results: Sequence[Word], kept: Sequence[Word] = ()) -> Pieces:
                 vacated_after[last_use[word]].append(places[word])
         vacant = sorted(vacant + vacated_after[number], reverse=True)
     return Pieces(pieces, places)
-
-
-def _widely_used(results: Sequence[Word]) -> list[Word]:
-    """Words near the inputs that many others need. With those made first, more can be hastened."""
-    depths: dict[Word, int] = {}
-    for word in in_order(results):
-        depths[word] = 1 + max((depths[arg] for arg in word.args), default=0)
-    uses = Counter(arg for word in depths for arg in word.args)
-    return [word for word, depth in depths.items() if depth <= 12 and uses[word] >= 14]
-
-
-def _hastened(order: Sequence[Word]) -> list[Word]:
-    """Moves a word up as soon as it is ready and is a value's last use, which frees a register."""
-    users: dict[Word, dict[Word, None]] = defaultdict(dict)
-    for word in order:
-        for arg in word.args:
-            users[arg][word] = None
-    done: dict[Word, None] = {}
-
-    def pays(word: Word) -> bool:
-        args = [arg for arg in word.args if arg.args]
-        return all(arg in done for arg in args) and any(len(users[arg]) == 1 for arg in args)
-
-    for first in order:
-        stack = [first]
-        while stack:
-            word = stack.pop()
-            if word in done:
-                continue
-            done[word] = None
-            for arg in word.args:
-                users[arg].pop(word, None)
-            last_uses = [user for arg in word.args if len(users[arg]) == 1 for user in users[arg]]
-            stack += filter(pays, [*last_uses, *users[word]])
-    return list(done)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from fpga_gym_compiler.c.pieces import cut
-from fpga_gym_compiler.c.words import Immediate, Word
+from fpga_gym_compiler.words.word import Immediate, Word
 
 Stores = Mapping[tuple[str, int], Word]
 """What goes to each array and index."""
@@ -31,12 +31,14 @@ def printed(name: str, types: Mapping[str, str], stores: Stores, span: int = 1) 
     stores = {at: _keepable(word) if at[0] in looped else word for at, word in stores.items()}
     pieces, places = cut([*stores.values()], [w for at, w in stores.items() if at[0] in looped])
     count, kept = len(pieces), max(places.values(), default=0) + 1
-    parameters = ", ".join(f"{kind} *{array}" for array, kind in types.items())
-    arguments = ", ".join(types)
+    arrays = {array: f"a{number}" for number, array in enumerate(types)}
+    parameters = ", ".join(f"{kind} *{arrays[array]}" for array, kind in types.items())
+    arguments = ", ".join(arrays.values())
 
     text, cases = [], []
     for number, words in enumerate(pieces):
-        body = _Body(words, places, stores if number == count - 1 else {}, looped).statements()
+        last_stores = stores if number == count - 1 else {}
+        body = _Body(words, arrays, places, last_stores, looped).statements()
         kind = "INLINE" if count == 1 else "NOINLINE"
         text.append(_defined(kind, f"{name}_{number}(vec *restrict kept, {parameters})", body))
         cases.append(f"if (piece == {number}) {name}_{number}(kept, {arguments});")
@@ -77,11 +79,12 @@ class _Body:
     def __init__(
         self,
         words: Sequence[Word],
+        arrays: Mapping[str, str],
         places: Mapping[Word, int],
         stores: Stores,
         looped: Collection[str],
     ) -> None:
-        self._places = places
+        self._arrays, self._places = arrays, places
         self._factors = _factors(words, {*places, *stores.values()})
         self._names: dict[Word, str] = {}
         self._tables: dict[tuple[int, ...], str] = {}
@@ -102,12 +105,14 @@ class _Body:
     def _store(self, stores: Stores, looped: Collection[str]) -> None:
         """After every load, which naming an operand can add."""
         last = [
-            f"{a}[{i}] = {self._operand(w)};" for (a, i), w in stores.items() if a not in looped
+            f"{self._arrays[array]}[{index}] = {self._operand(word)};"
+            for (array, index), word in stores.items()
+            if array not in looped
         ]
         for array in sorted(looped) if stores else ():
             places = tuple(self._places[word] for (to, _), word in stores.items() if to == array)
-            where = self._immediate(places)
-            last.append(f"for (int i = 0; i < {len(places)}; i++) {array}[i] = kept[{where}[i]];")
+            name, where = self._arrays[array], self._immediate(places)
+            last.append(f"for (int i = 0; i < {len(places)}; i++) {name}[i] = kept[{where}[i]];")
         self._lines += last
 
     def _define(self, word: Word, value: str) -> None:
@@ -132,4 +137,4 @@ class _Body:
     def _immediate(self, value: Immediate) -> str:
         if isinstance(value, tuple):
             return self._tables.setdefault(value, f"table{len(self._tables)}")
-        return str(value)
+        return self._arrays[value] if isinstance(value, str) else str(value)

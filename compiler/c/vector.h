@@ -100,6 +100,11 @@ INLINE vec vec_sra(vec a, int places) { return a >> places; }
 INLINE vec vec_equal(vec a, vec b) { return MASK(a == b); }
 INLINE vec vec_less(vec a, vec b) { return MASK(a < b); }
 
+INLINE vec vec_lookup_shared(vec index, const int32_t *array, int first, int size)
+{
+    return vec_lookup(index, array + first, size);
+}
+
 INLINE vec half_splat(int16_t value) { return (vec)((hvec){0} + value); }
 INLINE vec half_add(vec a, vec b) { return (vec)((uhvec)a + (uhvec)b); }
 INLINE vec half_sub(vec a, vec b) { return (vec)((uhvec)a - (uhvec)b); }

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fpga_gym_compiler.c import c_function, word_slots
+from fpga_gym_compiler.c import c_function
 from fpga_gym_compiler.netlist import Netlist
+from fpga_gym_compiler.words import cut, lowered
 from fpga_gym_core import Records, records
 from fpga_gym_cpu.toolchain import compile_c
 
@@ -56,12 +57,12 @@ def compile_functions(
     """One for each netlist, from one run of the C compiler in a scratch `folder`."""
     text = ['#include "vector.h"', "#pragma GCC visibility push(default)"]
     for number, netlist in enumerate(netlists):
-        inputs = {name: word_slots(node.width) for name, node in netlist.inputs.items()}
-        outputs = [s[i : i + 32] for s in netlist.outputs.values() for i in range(0, s.width, 32)]
-        *starts, in_words = itertools.accumulate(map(len, inputs.values()), initial=0)
+        outputs = [word for signal in netlist.outputs.values() for word in cut(signal)]
+        lengths = (records.word_count(node.width) for node in netlist.inputs.values())
+        *starts, in_words = itertools.accumulate(lengths, initial=0)
         arrays = [*(f"a[{{0}}] + {start}" for start in starts), "y[{0}]"]
         arguments = ", ".join(array.format(vector) for vector in (0, 1) for array in arrays)
-        function = c_function(f"f{number}", netlist, inputs, {"y": outputs}, pairs=True)
+        function = c_function(f"f{number}", lowered(netlist, None, {"y": outputs}), pairs=True)
         sizes = {"span": function.span, "in_words": in_words, "out_words": len(outputs)}
         text += [function.text, _DRIVER.format(number=number, arguments=arguments, **sizes)]
     path = folder / f"functions{next(_serial)}.so"

@@ -1,12 +1,14 @@
-"""An env's kernel as C: the template's lane modules, compiled, ahead of `sequencer.h`."""
+"""An env's kernel as C: the template's lane modules, compiled, ahead of `range.h`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from fpga_gym_compiler.c import INTRINSICS, Fill, Function, Slot, c_function, word_slots
-from fpga_gym_compiler.netlist import Netlist, Signal, concat
+from fpga_gym_compiler.c import Function, c_function
+from fpga_gym_compiler.netlist import Netlist, Signal
+from fpga_gym_compiler.words import Fill, Slot, cut, lowered, word_slots
 from fpga_gym_core import Design
 from fpga_gym_cpu.layout import column_starts, declarations, element_bits
-from fpga_gym_hardware.netlists import lane_netlists
+from fpga_gym_hardware.netlists import stage_netlists
+from fpga_gym_hardware.rows import row_of
 from fpga_gym_hardware.translated import faults_of
 
 _MASK = Slot(1, Fill.SIGN)
@@ -21,14 +23,9 @@ _SIGNATURES = {
 _SHORT_TICK = 400  # operations. Beside a longer tick, the stages around it cost little
 
 
-def kernel_netlists(design: Design) -> dict[str, Netlist]:
-    tops = [f"lane_{part}" for part in ("seed", "reset", "tick", "report", "fault", "observe")]
-    return lane_netlists(design, tops, INTRINSICS)
-
-
 def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None) -> str:
-    """`netlists` are those of `kernel_netlists`, if the caller has them already."""
-    functions, stores = _functions(design, netlists or kernel_netlists(design))
+    """`netlists` are those of `stage_netlists`, if the caller has them already."""
+    functions, stores = _functions(design, netlists or stage_netlists(design))
     tick = functions["lane_tick"]
     cost = {name: function.operations for name, function in functions.items()}
     rows_cost = sum(column.offsets.size for column in design.columns) * 4
@@ -62,7 +59,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
             "{",
             *stores,
             "}\n",
-            '#include "sequencer.h"',
+            '#include "range.h"',
             '#include "offer_vectors.h"\n',
         ]
     )
@@ -99,15 +96,10 @@ def _functions(
 
     def function(name: str, top: str, **known: list[Slot]) -> Function:
         netlist, (inputs, outputs) = netlists[top], _SIGNATURES[top]
-        return c_function(
-            name,
-            netlist,
-            {port: known.get(port, slots[port]) for port in inputs.split()},
-            {port: _cut(netlist.outputs[port], slots[port]) for port in outputs.split()},
-            _SHARED,
-            design.own_words,
-            pairs=top == "lane_tick",
-        )
+        given = {port: known.get(port, slots[port]) for port in inputs.split()}
+        wanted = {port: cut(netlist.outputs[port], slots[port]) for port in outputs.split()}
+        program = lowered(netlist, given, wanted, _SHARED, design.own_words)
+        return c_function(name, program, pairs=top == "lane_tick")
 
     functions = {top: function(top, top) for top in _SIGNATURES if top != "lane_reset"}
     functions["lane_reset"] = function("lane_reset", "lane_reset", enable=always)
@@ -116,9 +108,8 @@ def _functions(
     observe = netlists["lane_observe"]
     words, stores = _columns(design, observe)
     inputs = {port: slots[port] for port in ("settings", "lane")}
-    functions["lane_observe"] = c_function(
-        "lane_observe", observe, inputs, {"seen": words}, _SHARED, design.own_words, pairs=True
-    )
+    program = lowered(observe, inputs, {"seen": words}, _SHARED, design.own_words)
+    functions["lane_observe"] = c_function("lane_observe", program, pairs=True)
     return functions, stores
 
 
@@ -127,29 +118,14 @@ def _tally_slots(design: Design) -> list[Slot]:
     return [*word_slots(design.reward_sum.bits, Fill.SIGN) * design.players, _MASK, _MASK]
 
 
-def _cut(signal: Signal, slots: Sequence[Slot]) -> list[Signal]:
-    parts, low = [], 0
-    for width, fill, _ in slots:
-        parts.append(signal[low : low + width].resized(32, signed=fill is Fill.SIGN))
-        low += width
-    return parts
-
-
 def _columns(design: Design, observe: Netlist) -> tuple[list[Signal], list[str]]:
     """The words of every column's row, and the statements that store them."""
     words: list[Signal] = []
     stores = []
     for number, column in enumerate(design.columns):
-        bus = observe.outputs[column.name.partition(".")[0]]
         width = element_bits(column)
-        row = concat(
-            *(
-                bus[low : low + column.scalar.bits].resized(width, signed=column.scalar.signed)
-                for low in column.offsets.ravel().tolist()
-            )
-        )
         size = f"ROW_BYTES[{number}]"
         arguments = f"words + {len(words)}, {size}, {int(width == 1)}, count, stage"
         stores.append(f"    store_rows(to[{number}] + row * {size}, {arguments});")
-        words += _cut(row, word_slots(row.width))
+        words += cut(row_of(observe, column, width))
     return words, stores

@@ -1,14 +1,11 @@
 /* Runs a command of any kernel on the buffers that on_kernel.py lists. handler.py puts
- * xla.h and the `cpu` device's thread.c before this.
+ * `stirring` and xla.h before this.
  *
  * XLA keeps each word of the lanes in an array of its own. A block of lanes is copied from those
  * into the kernel's vectors, run while it is in the first-level cache, and copied back. */
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-
-#include "kernel.h"
-#include "rows.h"
 
 #define EXPORT __attribute__((visibility("default")))
 #define WORK_FOR_A_THREAD 250000 /* vector operations that repay waking one */
@@ -92,24 +89,17 @@ static void seed(const struct job *job, vec *vectors, size_t first, int count)
     job->kernel->run(&(struct command){.op = OP_SEED, .input = seeds, .state = vectors}, 0, count);
 }
 
-/* What on_xla.py's `_stirred` does. */
 static void stir(const struct job *job, vec *vectors, size_t first, int total)
 {
     const size_t words = job->plan->lane_words;
     EACH_VECTOR(at, count, total, {
         uvec keys[2] = {0};
         copy_rows(keys, job->keys + 2 * (first + at), 8, count);
-        const uvec upper = (uvec)low_words(keys);
+        vec key[2] = {low_words(keys)}, *lane = vectors + at / LANES * words;
         UNROLLED for (int i = 0; i < 2; i++)
             keys[i] = (uvec)((pairs)keys[i] >> 32);
-        uvec x = (uvec)low_words(keys);
-        UNROLLED for (int word = 0; word < RNG_WORDS; word++) {
-            x += upper + 0x9e3779b9;
-            x = (x ^ x >> 16) * 0x85ebca6b;
-            x = (x ^ x >> 13) * 0xc2b2ae35;
-            x ^= x >> 16;
-            vectors[at / LANES * words + word] += (vec)x;
-        }
+        key[1] = low_words(keys);
+        stirring(key, lane, lane);
     })
 }
 

@@ -2,28 +2,17 @@
 
 from pathlib import Path
 
-from fpga_gym_core import RNG_WORDS
-from fpga_gym_cpu import toolchain
-from fpga_gym_cpu.kernels import compile_stored, player_name
-from fpga_gym_cpu.layout import SHARED_MACROS
+from fpga_gym_compiler.c import c_function
+from fpga_gym_cpu.hosts import build_host, host_name
 from fpga_gym_jax.builds import found
-from fpga_gym_kit.cache import digest
-
-_HERE = Path(__file__).parent
+from fpga_gym_jax.stirring import stirring
 
 
 def find_handler(isa: str) -> Path:
-    return found(handler_name(isa), lambda path: compile_stored(handler_source(), isa, path))
-
-
-def handler_name(isa: str) -> str:
-    """It changes with the player's, which includes the same headers."""
-    threads = sorted(Path(toolchain.__file__).parent.glob("native/thread.*"))
-    return f"xla-{digest([handler_source(), player_name(isa)], threads)}-{isa}.so"
+    source = handler_source()
+    return found(host_name(source, isa), lambda library: build_host(source, isa, library))
 
 
 def handler_source() -> str:
-    macros = SHARED_MACROS | {"RNG_WORDS": RNG_WORDS}
-    lines = [f"#define {name} {value}" for name, value in macros.items()]
-    lines.append('#include "../native/thread.c"')  # first, since it asks the C library for more
-    return "\n".join([*lines, *((_HERE / name).read_text() for name in ("xla.h", "handler.h"))])
+    headers = (Path(__file__).with_name(name).read_text() for name in ("xla.h", "handler.h"))
+    return "\n".join([c_function("stirring", stirring()).text, *headers])

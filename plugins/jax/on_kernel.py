@@ -10,9 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from fpga_gym_core import Design, Op
-from fpga_gym_cpu.device import chosen_isa
-from fpga_gym_cpu.kernels import find_kernel
-from fpga_gym_cpu.layout import action_word
+from fpga_gym_cpu.hosts import action_word, kernel_here
 from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
 from fpga_gym_jax.handler import find_handler
 from fpga_gym_jax.on_xla import finals
@@ -49,8 +47,8 @@ def run(command: Command, given: Given) -> Outcome:
 
 def load(design: Design) -> tuple[str, int]:
     """The handler's name in XLA, and the number by which it knows the design's kernel."""
-    isa = chosen_isa()
-    return f"fpga_gym_{isa}", _remembered(find_kernel(design, isa), isa)
+    kernel, isa = kernel_here(design)
+    return f"fpga_gym_{isa}", _remembered(kernel, isa)
 
 
 @functools.cache

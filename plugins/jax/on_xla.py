@@ -1,4 +1,7 @@
-"""Runs a command in `jax.numpy`: the counterpart of the card's and the CPU's sequencers."""
+"""Runs a command in `jax.numpy`: `lane.sv`, one of its modules at a time.
+
+XLA is far slower on that module whole: see benchmarks/whole_lane.py.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from fpga_gym_compiler.jax import operators
+from fpga_gym_compiler.jax import run_listing
+from fpga_gym_compiler.words import listed
 from fpga_gym_core import RNG_WORDS, DeviceUnavailableError, Field, Op, records
 from fpga_gym_jax.command import Command, Given, Outcome
 from fpga_gym_jax.programs import element_bits, find_programs
+from fpga_gym_jax.stirring import stirring
 
 Words = list[Array]
 
@@ -52,18 +57,8 @@ def finals(done: Array, ended: Sequence[Array], columns: Sequence[Array]) -> tup
 
 
 def _stirred(lane: Words, keys: Array) -> Words:
-    """Adds hashes of the key to the generator's words, by the last step of MurmurHash3.
-
-    Keys as alike as 0 and 1 then give unrelated draws, for a fifth of the work of seeding.
-    """
-    upper, x, stirred = keys[..., 0], keys[..., 1], []
-    for word in lane[:RNG_WORDS]:
-        x += upper + np.uint32(0x9E3779B9)
-        x = (x ^ x >> 16) * np.uint32(0x85EBCA6B)
-        x = (x ^ x >> 13) * np.uint32(0xC2B2AE35)
-        x ^= x >> 16
-        stirred.append(word + x.astype(np.int32))
-    return [*stirred, *lane[RNG_WORDS:]]
+    inputs = {"key": _signed([keys[..., 0], keys[..., 1]]), "rng": lane}
+    return [*run_listing(listed(stirring()), inputs)["rng"], *lane[RNG_WORDS:]]
 
 
 class _Lane:
@@ -130,7 +125,7 @@ class _Lane:
 
     def _run(self, module: str, **inputs: Any) -> dict[str, Words]:
         def compute() -> Any:
-            outputs = operators.run(self._programs[module], {"settings": self._settings, **inputs})
+            outputs = run_listing(self._programs[module], {"settings": self._settings, **inputs})
             return jax.tree.map(lambda word: jnp.broadcast_to(word, self._shape), outputs)
 
         if not self._fenced:

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
-from fpga_gym_cpu.generate import kernel_netlists, kernel_source
+from fpga_gym_cpu.generate import kernel_source
+from fpga_gym_cpu.hosts import build_host, host_name
 from fpga_gym_cpu.kernels import kernel_name, player_name, source_name
 from fpga_gym_cpu.player.structs import player_source
 from fpga_gym_cpu.toolchain import ISAS, compile_c
+from fpga_gym_hardware.netlists import stage_netlists
 from fpga_gym_hardware.plugin import fpga_gym_envs
-from fpga_gym_jax.handler import handler_name, handler_source
+from fpga_gym_jax.handler import handler_source
 from fpga_gym_jax.programs import programs_name, stored_programs
 
 DESIGNS = {d.name: d for env in fpga_gym_envs() for d in (env.design, *env.other_designs)}
@@ -26,7 +28,7 @@ def _store(name: str, for_cpu: Path, for_jax: Path) -> str:
     It goes by name, since a module of rules cannot be sent to another process.
     """
     design = DESIGNS[name]
-    netlists = kernel_netlists(design)
+    netlists = stage_netlists(design)
     (for_jax / programs_name(design)).write_bytes(stored_programs(design, netlists))
     source = kernel_source(design, netlists)
     (for_cpu / source_name(design)).write_text(source)
@@ -45,10 +47,11 @@ def prebuild(for_cpu: Path, for_jax: Path, isas: Sequence[str]) -> None:
             for c in as_completed(stored)
             for isa in isas
         ]
+        handler = handler_source()
         for isa in isas:
             builds += [
                 pool.submit(compile_c, player_source(), ISAS[isa], for_cpu / player_name(isa)),
-                pool.submit(compile_c, handler_source(), ISAS[isa], for_jax / handler_name(isa)),
+                pool.submit(build_host, handler, isa, for_jax / host_name(handler, isa)),
             ]
     for build in builds:
         build.result()

@@ -7,10 +7,10 @@ from support.isas import runnable_isas
 from support.modules import compile_netlists
 from support.random_verilog import awkward_value
 
-from fpga_gym_compiler import build
-from fpga_gym_compiler.c import c_function, emit, word_slots
+from fpga_gym_compiler import build, c
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.netlist import Netlist, Node, Op, concat, constant
+from fpga_gym_compiler.words import lowered
 
 WIDTHS = [1, 3, 8, 14, 15, 16, 17, 24, 32]
 LANES = 64
@@ -66,7 +66,7 @@ def random_netlist(draw):
 
 @pytest.mark.parametrize("isa", runnable_isas())
 def test_halves_compute_what_words_do(isa, tmp_path, monkeypatch):
-    monkeypatch.setattr(emit, "PAIRED_SHARE", 99)
+    monkeypatch.setattr(c, "PAIRED_SHARE", 99)
     draw = random.Random(isa)
     netlists = [random_netlist(draw) for _ in range(3 if isa == "avx512" else 25)]
     compiled = compile_netlists(netlists, tmp_path, runnable_isas()[isa])
@@ -83,4 +83,4 @@ def test_only_small_values_take_two_vectors_at_once(width, span):
     for _ in range(20):
         a, b = extreme(a, b, signed=False), build.add(a, b)
     netlist = Netlist("", {"a": port}, {"y": a})
-    assert c_function("f", netlist, {"a": word_slots(64)}, {"y": [a]}, pairs=True).span == span
+    assert c.c_function("f", lowered(netlist, outputs={"y": [a]}), pairs=True).span == span

@@ -7,9 +7,10 @@ import pytest
 from support.isas import runnable_isas
 from support.modules import compile_module
 
-from fpga_gym_compiler.c import Fill, c_function, word_slots
+from fpga_gym_compiler.c import c_function
 from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.netlist import to_signed
+from fpga_gym_compiler.words import Fill, lowered, word_slots
 
 TOP = """
 module top(
@@ -57,6 +58,6 @@ def test_each_choice_is_one_instruction(tmp_path):
     inputs = {name: word_slots(5, Fill.ZERO) for name in netlist.inputs}
     found = {}
     for name, signal in netlist.outputs.items():
-        text = c_function("f", netlist, inputs, {name: [signal]}).text
+        text = c_function("f", lowered(netlist, inputs, {name: [signal]})).text
         found[name] = [op for op in re.findall(r"= vec_(\w+)\(", text) if op not in FIELD_ACCESS]
     assert found == INSTRUCTIONS

@@ -4,7 +4,8 @@ import random
 import pytest
 from support.modules import compile_module
 
-from fpga_gym_compiler.c import c_function, word_slots
+from fpga_gym_compiler.c import c_function
+from fpga_gym_compiler.words import lowered
 from fpga_gym_core import DesignError
 
 DIVIDE = """
@@ -69,5 +70,4 @@ def test_a_division_whose_bounds_rule_out_the_corner_cases(tmp_path):
     a = [draw.choice([1, -1]) * (-pow(2**24, -1, n + 0x1000001) % (n + 0x1000001)) for n in b]
     expected = [exact_quotient(x, y + 0x1000001, 29, 24) % 2**32 for x, y in zip(a, b, strict=True)]
     assert divide(a=a, b=b)["quotient"] == expected
-    inputs, outputs = dict.fromkeys("ab", word_slots(32)), {"q": [*divide.netlist.outputs.values()]}
-    assert "vec_scaled_divide(" in c_function("f", divide.netlist, inputs, outputs).text
+    assert "vec_scaled_divide(" in c_function("f", lowered(divide.netlist)).text

@@ -8,11 +8,10 @@ import numpy as np
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from support.random_verilog import awkward_value, modules
 
-from fpga_gym_compiler.c import INTRINSICS
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.front import elaborate
-from fpga_gym_compiler.jax import operators
-from fpga_gym_compiler.jax.program import Program, program
+from fpga_gym_compiler.jax import run_listing
+from fpga_gym_compiler.words import INTRINSICS, Listing, listed, lowered
 from fpga_gym_hardware.sources import library_files
 
 VECTORS = 200
@@ -59,8 +58,8 @@ def check(netlist, meaning, shared=None):
     rows = [{n: awkward_value(draw, w) for n, w in widths.items()} | shared for _ in range(VECTORS)]
     inputs = {name: as_words([row[name] for row in rows], w) for name, w in widths.items()}
     inputs |= {name: [word[0] for word in inputs[name]] for name in shared}
-    stored = Program(*json.loads(json.dumps(program(netlist, netlist.outputs, ["entries"]))))
-    found = jax.device_get(operators.run(stored, inputs))
+    stored = Listing(*json.loads(json.dumps(listed(lowered(netlist, shared=["entries"])))))
+    found = jax.device_get(run_listing(stored, inputs))
     wanted = [evaluate(meaning, row) for row in rows]
     for name, signal in netlist.outputs.items():
         words = [np.broadcast_to(word, VECTORS) for word in found[name]]
@@ -74,7 +73,7 @@ def test_the_librarys_modules_equal_their_verilog(tmp_path):
     files = [*library_files(), tmp_path / "top.sv"]
     kept, whole = (elaborate(files, ["top"], keep=keep)["top"] for keep in (INTRINSICS, ()))
     used = check(kept, whole) | check(kept, whole, {"entries": random.Random(1).getrandbits(256)})
-    assert used >= {"fixed_div", "scaled_divide", "divide", "sqrt", "wide_sqrt", "lookup"}
+    assert used >= {"fixed_div", "scaled_divide", "divide", "sqrt", "wide_sqrt", "lookup_shared"}
     assert used >= {"to_float", "halves_to_float", "wide_to_float", "mul_signed", "mul_unsigned"}
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fpga_gym_compiler.c import INTRINSICS
 from fpga_gym_compiler.front import elaborate
+from fpga_gym_compiler.words import INTRINSICS
 from fpga_gym_core.env.records import word_count
 from fpga_gym_cpu.device import supported_isas
 from fpga_gym_cpu.functions import compile_functions

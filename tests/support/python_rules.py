@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from support.modules import compile_netlists
 
-from fpga_gym_compiler.c import INTRINSICS
 from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.python import translate
+from fpga_gym_compiler.words import INTRINSICS
 from fpga_gym_core import Design, Discrete, Fixed, Int, records
 from fpga_gym_hardware.sources import library_files
 from fpga_gym_tools.checking.cpython import Draws, as_fields, as_python, call

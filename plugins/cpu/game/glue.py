@@ -79,7 +79,7 @@ def sequencer(design: Design) -> str:
             "                          const char *obs, const char *info)\n{",
             *(_store(number, column) for number, column in enumerate(columns)),
             "}",
-            '#include "game_sequencer.h"\n',
+            '#include "one_lane.h"\n',
         ]
     )
 

@@ -44,7 +44,7 @@ struct kernel {
     size_t (*run)(const struct command *, size_t begin, size_t end);
 };
 
-/* Ends a sequencer, which has defined the two costs, STACK_BYTES and `run`. */
+/* Ends a kernel, which has defined the two costs, STACK_BYTES and `run`. */
 #define EXPORT_KERNEL(lanes)                                                                       \
     __attribute__((visibility("default"))) const struct kernel fpga_gym_kernel = {                 \
         KERNEL_ABI, lanes, TICK_COST, OTHER_COST, offsetof(struct settings, frame_skip),           \

@@ -1,4 +1,4 @@
-/* Fills in `struct vectors`. It is included after sequencer.h, and uses its parts. */
+/* Fills in `struct vectors`. It is included after range.h, and uses its parts. */
 #pragma once
 
 #include "vectors.h"

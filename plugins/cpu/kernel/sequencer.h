@@ -1,23 +1,8 @@
-/* Runs a command over a range of lanes: the CPU's counterpart of the card's sequencer.
+/* What a command does to a block of lanes: `lane.sv`, in stages. That module computes a reset and
+ * a final observation for every lane, which is free on a card. Here only those that end pay.
  *
- * The generated file that includes this defines the env's sizes, the template's `lane_*` modules
- * as functions, and `store_columns`. Work goes by blocks that stay in the first-level cache:
- * step them all, reset those that need it, observe them all. */
+ * The file that includes this has defined the blocks, their sets of lanes, and each stage. */
 #pragma once
-
-#include "restart.h"
-#include "step.h"
-
-NOINLINE void seed_block(struct block block)
-{
-    for (int at = 0; at < block.count; at += LANES) {
-        int count = MIN(block.count - at, LANES);
-        const uint64_t *rows = (const uint64_t *)block.command->input + block.first + at;
-        vec seed[2] = {load_word(rows, 2, 0, count), load_word(rows, 2, 1, count)};
-        vec enable = enabled(block.command->mask, block.first + at, count);
-        lane_seed(&enable, seed, block.vectors[at / LANES], block.vectors[at / LANES]);
-    }
-}
 
 static void report_nothing(struct block block)
 {
@@ -28,82 +13,26 @@ static void report_nothing(struct block block)
     memset(command->truncated + block.first, 0, block.count);
 }
 
-/* A lane that has stopped, in this command or before it, has an alarm for each of its rewards. */
-static void report_faults(struct block block)
-{
-    const struct command *command = block.command;
-    for (int at = 0; at < block.count; at += LANES) {
-        vec alarms;
-        lane_fault(SETTINGS_OF(block.terms, at / LANES), block.vectors[at / LANES], &alarms);
-        if (__builtin_expect(!vec_sign_bits(alarms != 0), 1))
-            continue;
-        for (int i = 0; i < MIN(block.count - at, LANES) * PLAYERS; i++) {
-            const union { int32_t bits; float value; } alarm = {alarms[i / PLAYERS]};
-            const size_t place = (block.first + at) * PLAYERS + i;
-            if (alarm.bits && command->reward_is_double)
-                ((double *)command->reward)[place] = alarm.value;
-            else if (alarm.bits)
-                ((float *)command->reward)[place] = alarm.value;
-        }
-    }
-}
-
 static void run_block(struct block block, size_t *final_row)
 {
-    const struct command *command = block.command;
+    const int op = block.command->op;
+    if (op == OP_SEED) {
+        seed(block);
+        return;
+    }
     struct ends ends = {0};
-    if (command->op == OP_STEP || command->op == OP_STEP_THEN_RESET)
+    if (op == OP_STEP || op == OP_STEP_THEN_RESET)
         step(block, &ends);
     else
         report_nothing(block);
-    if (command->op == OP_RESET)
-        for (int at = 0; at < block.count; at += LANES) {
-            int count = MIN(block.count - at, LANES);
-            add_lanes(ends.before, at, enabled(command->mask, block.first + at, count));
-        }
+    if (op == OP_RESET)
+        add_enabled(ends.before, block);
     restart(block, ends.before, NULL);
-    if (command->op == OP_STEP_THEN_RESET) {
+    if (op == OP_STEP_THEN_RESET) {
         lane_set ended;
-        for (int i = 0; i < BLOCK_LANES / 64; i++)
+        for (size_t i = 0; i < sizeof ended / sizeof *ended; i++)
             ended[i] = ends.terminated[i] | ends.truncated[i];
         restart(block, ended, final_row);
     }
-    if (FAULTS)
-        report_faults(block);
-    observe(block.terms, block.vectors, block.count, command->columns, block.first,
-            command->streams);
+    show(block);
 }
-
-static size_t run(const struct command *command, size_t begin, size_t end)
-{
-    int32_t settings[sizeof(struct settings) / 4];
-    own_words same;
-    if (command->op != OP_SEED) {
-        memcpy(settings, command->settings, sizeof settings);
-        for (int i = 0; i < OWN_WORDS; i++)
-            same[i] = vec_splat(settings[OWN_PLACES[i]]);
-    }
-    const struct terms all = {settings, command->own ? command->own : &same, command->own != NULL};
-    size_t final_row = begin;
-    for (size_t first = begin; first < end; first += BLOCK_LANES) {
-        lanes *vectors = (lanes *)command->state + first / LANES;
-        struct terms terms = terms_from(all, first / LANES);
-        struct block block = {command, terms, vectors, first, MIN(end - first, BLOCK_LANES)};
-        if (command->op == OP_SEED)
-            seed_block(block);
-        else
-            run_block(block, &final_row);
-    }
-    if (command->streams)
-        end_streams();
-    return final_row - begin;
-}
-
-/* The kernel's arrays, and a spilled vector for each input and operation of the env's functions. */
-#define STACK_BYTES                                                                                \
-    (sizeof(struct turn[BLOCK_VECTORS + 2]) + sizeof(lanes[4]) + sizeof(own_words[4]) +            \
-     sizeof(struct settings) * (LANES + 1) + LONGEST_ROW * LANES +                                 \
-     sizeof(vec) * (TICK_VECTORS * (TICK_KEPT | 1) + RESET_COST +                                  \
-                    2 * (SEEN_WORDS + TICK_COST + OTHER_COST)))
-
-EXPORT_KERNEL(LANES);

@@ -6,8 +6,6 @@
 
 #include "thread.h"
 
-/* A helper waits this long before it sleeps, which is about what waking it would take. */
-#define SPIN_NANOSECONDS 50000
 #define MAX_HELPERS 1024
 
 struct crew {
@@ -55,7 +53,7 @@ static bool is_wanted(struct crew *crew, int member) { return member < crew->sha
 /* False when the crew is dismissed. */
 static bool await_work(struct crew *crew, int member)
 {
-    long long deadline = thread_nanoseconds() + SPIN_NANOSECONDS;
+    long long deadline = thread_nanoseconds() + CREW_SPIN_NANOSECONDS;
     while (is_wanted(crew, member) && thread_nanoseconds() < deadline)
         if (atomic_load(&crew->unclaimed))
             return true;

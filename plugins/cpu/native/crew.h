@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 #define MAX_TASKS 256
+/* A helper waits this long before it sleeps, which is about what waking it would take. */
+#define CREW_SPIN_NANOSECONDS 50000
 
 struct crew;
 

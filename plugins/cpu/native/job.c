@@ -2,14 +2,16 @@
 
 #include <string.h>
 
-/* Vector operations that make a thread worth waking: some 50 microseconds' worth. */
-#define WORK_PER_THREAD 300000
+/* Vector operations that repay a thread which is awake: some 5 microseconds' worth. */
+#define WORK_PER_THREAD 30000
+/* Those that the caller does while a sleeping thread wakes. */
+#define WAKING_WORK 300000
 /* What a vector's actions, rewards and flags take, in the same units. */
 #define SEQUENCER_COST 60
 /* More tasks than threads, so that a thread that starts late takes fewer. */
 #define TASKS_PER_THREAD 16
 /* A long job has a further task for each 5 milliseconds or so, so that it can be stopped. */
-#define SHARES_PER_TASK 100
+#define WORK_PER_TASK 30000000
 #define ASK_EVERY_SECONDS 0.1
 #define UNFINISHED SIZE_MAX /* a task's count of final rows, until it has run */
 
@@ -66,9 +68,9 @@ static void check_task(void *context, int task)
         check->failed = true;
 }
 
-static void split(struct job *job, size_t threads, size_t shares)
+static void split(struct job *job, size_t threads)
 {
-    size_t wanted = (threads > 1 ? threads * TASKS_PER_THREAD : 1) + shares / SHARES_PER_TASK;
+    size_t wanted = (threads > 1 ? threads * TASKS_PER_THREAD : 1) + work(job) / WORK_PER_TASK;
     job->task_lanes = divide_up(job->lanes, smaller(wanted, MAX_TASKS) * BLOCK_LANES) * BLOCK_LANES;
     job->tasks = divide_up(job->lanes, job->task_lanes);
     job->final_counts[0] = UNFINISHED; /* apart, since the loop is a call that a small batch feels */
@@ -76,19 +78,30 @@ static void split(struct job *job, size_t threads, size_t shares)
         job->final_counts[task] = UNFINISHED;
 }
 
+/* How many threads it keeps busy. They are awake if jobs follow each other closely. */
+static size_t repaid(const struct job *job)
+{
+    const bool awake = thread_nanoseconds() - job->staff->ended_at < CREW_SPIN_NANOSECONDS;
+    return (work(job) - smaller(work(job), awake ? 0 : WAKING_WORK)) / WORK_PER_THREAD;
+}
+
 static bool run_on(struct job *job, size_t max_threads, const struct actions *actions)
 {
     struct staff *staff = job->staff;
-    size_t shares = work(job) / WORK_PER_THREAD;
-    size_t threads = staff->always_split ? max_threads : smaller(max_threads, shares);
+    const bool may_share = work(job) >= 2 * WORK_PER_THREAD; /* a smaller job reads no clock */
+    size_t threads = max_threads;
+    if (!staff->always_split)
+        threads = may_share ? smaller(threads, repaid(job)) : 1;
     if (!job->tasks)
-        split(job, threads, shares);
+        split(job, threads);
     threads = smaller(threads, job->tasks);
     struct check check = {job, actions, false};
     if (actions)
         crew_run(&staff->crew, threads, staff->stack_bytes, check_task, &check, job->tasks);
     if (!check.failed)
         crew_run(&staff->crew, threads, staff->stack_bytes, run_task, job, job->tasks);
+    if (may_share)
+        staff->ended_at = thread_nanoseconds();
     return !check.failed;
 }
 
@@ -136,7 +149,7 @@ static void run_as_errand(void *context)
 void job_start(struct job *job)
 {
     struct staff *staff = job->staff;
-    bool wants_thread = staff->always_split || work(job) >= WORK_PER_THREAD ||
+    bool wants_thread = staff->always_split || work(job) >= WAKING_WORK ||
                         !thread_has_stack(staff->stack_bytes);
     if (wants_thread && errand_hire(&staff->errand, staff->stack_bytes))
         errand_start(staff->errand, run_as_errand, job);

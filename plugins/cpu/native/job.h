@@ -14,6 +14,7 @@ struct staff {
     int max_threads;
     int always_split; /* uses all of `max_threads`, however little work there is */
     size_t stack_bytes;
+    long long ended_at; /* when the last job did that was large enough to share */
     struct crew *crew;
     struct errand *errand;
 };

@@ -2,27 +2,12 @@
 #define NO_IMPORT_ARRAY
 #include "runner.h"
 
-/* As much as we use of DLPack 1's tensor and of its exchange table, which torch has from 2.10. */
-enum { DL_CPU = 1 };
-static const char DL_KINDS[] = "iuf---b"; /* NumPy's kind for each code */
+#include <dlpack/dlpack.h>
 
-struct dl_tensor {
-    char *data;
-    int32_t device, device_number, axes;
-    uint8_t code, bits;
-    uint16_t lanes;
-    int64_t *shape, *strides;
-    uint64_t offset;
-};
-
-struct dl_exchange {
-    uint32_t major, minor;
-    void *unused[4];
-    int (*describe)(PyObject *, struct dl_tensor *);
-};
+static const char DL_KINDS[] = "iuf---b"; /* NumPy's kind for each of DLPack's codes */
 
 static PyObject *tensor_type, *is_neg;
-static const struct dl_exchange *exchange; /* NULL under an older torch */
+static const DLPackExchangeAPI *exchange; /* NULL under a torch older than 2.10 */
 
 /* It never imports torch: whoever has a tensor has done that. */
 static void meet_torch(void)
@@ -32,7 +17,8 @@ static void meet_torch(void)
         (is_neg = PyObject_GetAttrString(tensor_type, "is_neg")) &&
         (capsule = PyObject_GetAttrString(tensor_type, "__dlpack_c_exchange_api__")))
         exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
-    if (exchange && (exchange->major != 1 || !exchange->describe))
+    if (exchange && (exchange->header.version.major != DLPACK_MAJOR_VERSION ||
+                     !exchange->dltensor_from_py_object_no_sync))
         exchange = NULL;
     Py_XDECREF(capsule);
     PyErr_Clear();
@@ -46,10 +32,10 @@ static bool holds_its_values(PyObject *tensor)
     return negated == Py_False;
 }
 
-static bool is_in_rows(const struct dl_tensor *tensor, PyArrayObject *model)
+static bool is_in_rows(const DLTensor *tensor, PyArrayObject *model)
 {
-    bool fits = tensor->axes == PyArray_NDIM(model);
-    for (int64_t axis = tensor->axes, stride = 1; fits && axis--; stride *= tensor->shape[axis])
+    bool fits = tensor->ndim == PyArray_NDIM(model);
+    for (int64_t axis = tensor->ndim, stride = 1; fits && axis--; stride *= tensor->shape[axis])
         fits = tensor->shape[axis] == PyArray_DIM(model, axis) &&
                (tensor->shape[axis] == 1 || !tensor->strides || tensor->strides[axis] == stride);
     return fits;
@@ -57,16 +43,19 @@ static bool is_in_rows(const struct dl_tensor *tensor, PyArrayObject *model)
 
 static struct numbers in_tensor(PyObject *object, PyArrayObject *model)
 {
-    struct dl_tensor tensor;
+    DLTensor tensor;
     if (!tensor_type)
         meet_torch();
     if (!exchange || (PyObject *)Py_TYPE(object) != tensor_type || !holds_its_values(object) ||
-        exchange->describe(object, &tensor) != 0 || tensor.device != DL_CPU || !tensor.data ||
-        tensor.code >= sizeof DL_KINDS || tensor.lanes != 1 || !is_in_rows(&tensor, model)) {
+        exchange->dltensor_from_py_object_no_sync(object, &tensor) != 0 ||
+        tensor.device.device_type != kDLCPU || !tensor.data ||
+        tensor.dtype.code >= sizeof DL_KINDS || tensor.dtype.lanes != 1 ||
+        !is_in_rows(&tensor, model)) {
         PyErr_Clear();
         return (struct numbers){0};
     }
-    return (struct numbers){tensor.data + tensor.offset, DL_KINDS[tensor.code], tensor.bits / 8};
+    return (struct numbers){(char *)tensor.data + tensor.byte_offset, DL_KINDS[tensor.dtype.code],
+                            tensor.dtype.bits / 8};
 }
 
 struct numbers numbers_in(PyObject *object, PyArrayObject *model)

@@ -6,8 +6,8 @@ out, and a word that was packed is taken apart.
 
 from collections.abc import Sequence
 
-from fpga_gym_compiler.c.words import Word, Words, in_order
 from fpga_gym_compiler.netlist import mask
+from fpga_gym_compiler.words.word import Word, Words, in_order
 
 
 def trimmed(results: Sequence[Word]) -> list[Word]:

@@ -1,4 +1,4 @@
-"""Library modules that a CPU has better instructions for. Each is tested equal to its Verilog.
+"""Library modules that processors have instructions for. Each is tested equal to its Verilog.
 
 A lowering takes the module's inputs in alphabetical order, and its parameters, local ones
 too, by name.
@@ -7,8 +7,8 @@ too, by name.
 import math
 from collections.abc import Callable
 
-from fpga_gym_compiler.c.gather import Fill, Gatherer
 from fpga_gym_compiler.netlist import Signal, concat, mask
+from fpga_gym_compiler.words.gather import Fill, Gatherer
 from fpga_gym_core import DesignError
 
 

@@ -13,12 +13,12 @@ from fpga_gym_compiler.netlist import mask, to_signed
 
 MIN, MAX = -(2**31), 2**31 - 1
 
-Immediate = int | str | tuple[int, ...]
+Immediate = int | str | tuple[int, ...]  # a number, an array's name, or a table
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Word:
-    """The result of the function `op` of vector.h, on words and then on immediates."""
+    """The result of a back end's function `op`, on words and then on immediates."""
 
     op: str
     args: tuple[Word, ...]
@@ -26,7 +26,7 @@ class Word:
     low: int
     high: int
     ones: int  # no other bit is ever set; negative if the sign can be
-    bits: int  # 32, or 16 for a half
+    bits: int  # 32, or 16 in a back end that packs halves
 
     @property
     def value(self) -> int | None:
@@ -279,7 +279,7 @@ class Words:
         assert isinstance(first, int)
         if any(word.immediates != (array, first + i) for i, word in enumerate(table)):
             return None
-        return self.make("lookup", index, of=(f"{array} + {first}", len(table)))
+        return self.make("lookup_shared", index, of=(array, first, len(table)))
 
 
 def _product_bounds(a: Word, b: Word) -> tuple[int, int]:

@@ -5,9 +5,6 @@ from functools import reduce
 from itertools import accumulate, pairwise
 
 from fpga_gym_compiler import build
-from fpga_gym_compiler.c.gather import Fill, Gatherer, Product
-from fpga_gym_compiler.c.intrinsics import INTRINSICS
-from fpga_gym_compiler.c.words import MAX, MIN, Word
 from fpga_gym_compiler.netlist import (
     Constant,
     Netlist,
@@ -19,6 +16,9 @@ from fpga_gym_compiler.netlist import (
     repeat,
     to_signed,
 )
+from fpga_gym_compiler.words.gather import Fill, Gatherer, Product
+from fpga_gym_compiler.words.intrinsics import INTRINSICS
+from fpga_gym_compiler.words.word import MAX, MIN, Word
 
 
 class Lowering:

@@ -1,4 +1,4 @@
-"""Each operation of `c/vector.h` in `jax.numpy`. They need JAX's 64-bit types to be on.
+"""The JAX back end: each operation of a word program in `jax.numpy`, one lane in each element.
 
 Where the C divides or takes a root in doubles, these use integers, which every device computes
 exactly.
@@ -12,15 +12,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from fpga_gym_compiler.jax.program import Program
+from fpga_gym_compiler.words import Listing
 
 Words = Sequence[Array]
 """A port: int32 arrays, least significant first. Each is a scalar, or has the lanes' shape."""
 
 
-def run(program: Program, inputs: Mapping[str, Words]) -> dict[str, list[Array]]:
+def run_listing(listing: Listing, inputs: Mapping[str, Words]) -> dict[str, list[Array]]:
     """The program's outputs. One that no lane's own input reaches is a scalar."""
-    steps, outputs = program
+    steps, outputs = listing
     values: list[Array] = []
     with jax.enable_x64():
         for op, distances, immediates in steps:
@@ -102,6 +102,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "shr_by": lax.shift_right_logical,
     "equal": lambda a, b: lax.neg(_word(lax.eq(a, b))),
     "less": lambda a, b: lax.neg(_word(lax.lt(a, b))),
+    "lookup": lambda index, table, _: jnp.take(np.array(table, np.int32), index, mode="clip"),
     "select": lambda mask, a, b: jnp.where(lax.lt(mask, np.int32(0)), a, b),
     "mul_signed": lambda a, b, start: _slice_of(_long(a) * _long(b), start),
     "mul_unsigned": lambda a, b, start: _slice_of(_long(_unsigned(a)) * _long(_unsigned(b)), start),
@@ -122,18 +123,18 @@ def _load(inputs: Mapping[str, Words], port: str, index: int) -> Array:
     return inputs[port][index]
 
 
-def _lookup(
-    inputs: Mapping[str, Words], index: Array, table: str | Sequence[int], size: int
+def _lookup_shared(
+    inputs: Mapping[str, Words], index: Array, port: str, first: int, size: int
 ) -> Array:
-    """In constants, or in a stretch of an input, which is written "port + first"."""
-    if not isinstance(table, str):
-        return jnp.take(np.array(table, np.int32), index, mode="clip")
-    port, first = table.split(" + ")
-    entries = inputs[port][int(first) :][:size]
+    entries = inputs[port][first : first + size]
     if all(isinstance(entry, np.generic) for entry in entries):
         return jnp.take(np.array(entries), index, mode="clip")
     index, *entries = jnp.broadcast_arrays(index, *entries)
     return lax.select_n(jnp.clip(index, 0, size - 1), *entries)
 
 
-_READERS: dict[str, Callable[..., Array]] = {"load": _load, "share": _load, "lookup": _lookup}
+_READERS: dict[str, Callable[..., Array]] = {
+    "load": _load,
+    "share": _load,
+    "lookup_shared": _lookup_shared,
+}

@@ -9,7 +9,6 @@ from enum import Enum, auto
 from functools import reduce
 from typing import NamedTuple
 
-from fpga_gym_compiler.c.words import Word, Words
 from fpga_gym_compiler.netlist import (
     Bits,
     Constant,
@@ -21,6 +20,7 @@ from fpga_gym_compiler.netlist import (
     mask,
     to_signed,
 )
+from fpga_gym_compiler.words.word import Word, Words
 
 
 class Fill(Enum):
