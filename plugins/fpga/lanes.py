@@ -15,7 +15,6 @@ from fpga_gym_core import (
     Lanes,
     Mask,
     Op,
-    OutdatedBuildError,
     Records,
     Request,
     Results,
@@ -43,8 +42,7 @@ class CardLanes(Lanes):
         self.card = card
         self.runs_on = card.runs_on
         self._request, self.faults = request, faults_of(request.design)
-        self._release = card.release(request.design)
-        self._wire = Wire(self._release.design if self._release else request.design)
+        self._wire = Wire(request.design)
         try:
             self._tiles = card.leases.take(request.num_lanes)
         except DeviceUnavailableError as error:
@@ -118,13 +116,6 @@ class CardLanes(Lanes):
         self._has_own = False
         return True
 
-    def require(self, settings: Records) -> None:
-        if self._release and not self._release.can_run(settings):
-            raise OutdatedBuildError(
-                f"{self.runs_on} holds a {self.card.identity.env} that was built before its "
-                f"options could take these values. Keep their defaults, or build it again."
-            )
-
     def read(self) -> Records:
         self._begin()
         data = self._read(Region.LANES, self._request.num_lanes)
@@ -151,8 +142,6 @@ class CardLanes(Lanes):
 
     def _ring(self, op: int, settings: bytes, mask: Mask | None) -> None:
         if settings != self._settings:
-            if settings:
-                self.require(np.frombuffer(settings, np.uint32)[None])
             self._settings = None  # unknown, should the write fail halfway
             self._write(
                 Region.DESCRIPTORS, self._wire.descriptor(self._request.num_lanes, settings)

@@ -10,8 +10,6 @@ from fpga_gym_hardware.sources import OPS
 
 MAGIC = int.from_bytes(b"FGYM", "little")
 VERSION = 3
-OLDEST_VERSION = 1
-"""It lacks only the network and the lanes' own settings, so such a card still steps."""
 
 TILE_LANES = 64
 """Lanes are leased in tiles. A group's command slot is that of its first tile."""

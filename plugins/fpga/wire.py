@@ -39,7 +39,6 @@ class Wire:
 
     def __init__(self, design: Design) -> None:
         self._action = design.action_field
-        self._settings_bytes = 4 * -(-design.settings.bits // 32)
         obs_bytes = _bytes_of(design.obs.bits)
         sight_bytes = obs_bytes + _bytes_of(design.info.bits)
         reward = Float32()[design.reward_shape] if design.reward_shape else Float32()
@@ -66,9 +65,7 @@ class Wire:
         return region.address + records * self.strides[region]
 
     def descriptor(self, count: int, settings: bytes) -> Bytes:
-        """An older card takes only the start of the settings."""
-        record = count.to_bytes(4, "little") + settings[: self._settings_bytes]
-        return np.frombuffer(bytearray(record), np.uint8)
+        return np.frombuffer(bytearray(count.to_bytes(4, "little") + settings), np.uint8)
 
     def actions(self, actions: NDArray[Any]) -> Bytes:
         bits, stride = self._action.scalar.bits, self.strides[Region.ACTIONS]

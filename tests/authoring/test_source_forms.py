@@ -4,7 +4,7 @@ import pytest
 from authoring.counter import SOURCE, assert_counts, compiled, design, edited
 
 from fpga_gym_core import DesignError
-from fpga_gym_hardware.fingerprints import fingerprint, released_fingerprint
+from fpga_gym_hardware.fingerprints import fingerprint
 
 COMMENTED = "// Zähler, café\n" + SOURCE + "/* café */"
 ENUM = "typedef enum logic [1:0] {A, B, C, D} action_t;\n"
@@ -112,9 +112,9 @@ def test_a_module_or_package_of_its_own_takes_the_place_of_the_librarys(tmp_path
     saved(tmp_path / "own.svh", OWN)
     own = design(saved(tmp_path / "a.sv", '`include "own.svh"\n' + edited(SOURCE, *edits)))
     assert_counts(own)
-    before = released_fingerprint(own)
+    before = fingerprint(own)
     saved(tmp_path / "own.svh", OWN + "\n")
-    assert released_fingerprint(own) != before
+    assert fingerprint(own) != before
 
 
 def test_a_name_that_the_lane_relies_on_cannot_be_taken(tmp_path):

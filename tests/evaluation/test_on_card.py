@@ -8,10 +8,8 @@ from support.tic_tac_toe import FOLDER as TIC_TAC_TOE
 import fpga_gym
 from fpga_gym_core import Device, DeviceUnavailableError
 from fpga_gym_fpga.card import Card
-from fpga_gym_fpga.protocol import Register
 from fpga_gym_fpga.rtl import Build
 from fpga_gym_fpga.sim import VerilatorLink
-from fpga_gym_hardware.fingerprints import released_fingerprint
 
 POLE = "CartPole-v1"
 
@@ -37,8 +35,8 @@ class Plugged(Device):
 
 @pytest.fixture
 def plug(add_plugin):
-    def plug(build, link=VerilatorLink):
-        card = Card(link(design_of(POLE), build), "card")
+    def plug(build):
+        card = Card(VerilatorLink(design_of(POLE), build), "card")
         add_plugin(devices=[Plugged(card)])
         return card
 
@@ -134,19 +132,8 @@ def test_a_network_that_no_card_could_hold_is_refused_at_once():
         fpga_gym.evaluate("Seaquest-v0", policy_for("Seaquest-v0", (64,)), 1, runs_on="sim")
 
 
-class FirstRelease(VerilatorLink):
-    """Its registers say what a card of protocol 1 would."""
-
-    def read_register(self, address):
-        assert not Register.NETWORK <= address < Register.STATUS
-        if address in range(Register.FINGERPRINT, Register.COUNTERS):
-            word = released_fingerprint(design_of(POLE))[address - Register.FINGERPRINT :][:4]
-            return int.from_bytes(word, "little")
-        return 1 if address == Register.VERSION else super().read_register(address)
-
-
-def test_a_card_of_the_first_release_steps_and_leaves_policies_to_the_cpu(plug):
-    plug(Build(), FirstRelease)
+def test_a_card_without_a_network_steps_and_leaves_policies_to_the_cpu(plug):
+    plug(Build())
     with fpga_gym.make_vec(POLE, 3) as envs:
         envs.reset()
         assert (envs.runs_on, envs.step([0, 1, 0])[1].sum()) == ("card", 3)

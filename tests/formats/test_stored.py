@@ -20,14 +20,10 @@ from formats.store import (
     stored_snapshots,
 )
 from gymnasium.spaces import flatten
-from support.catalogue import ALL_IDS, DESIGN_IDS, IDS, design_of
+from support.catalogue import ALL_IDS, IDS
 
 import fpga_gym
 import fpga_gym_learners
-from fpga_gym_hardware.fingerprints import released_fingerprint
-from fpga_gym_hardware.released import release_of
-
-FINGERPRINTS = json.loads((STORED / "fingerprints.format1.json").read_text())
 
 
 @pytest.mark.parametrize("env_id", [i for i in ALL_IDS if i in IDS or stored_snapshots(i)])
@@ -106,11 +102,3 @@ def test_a_pickled_env_of_format_1(kind):
 @pytest.mark.parametrize("env_id", ALL_IDS)
 def test_seeded_episodes_stay_the_same(env_id):
     assert episodes_digest(env_id) == json.loads(EPISODES.read_text())[env_id]
-
-
-@pytest.mark.parametrize("name", FINGERPRINTS)
-def test_a_card_built_for_protocol_1_is_recognised(name):
-    (design,) = (design for design in map(design_of, DESIGN_IDS) if design.name == name)
-    release = release_of(design)
-    known = release.fingerprint if release else released_fingerprint(design).hex()
-    assert FINGERPRINTS[name].startswith(known)

@@ -90,15 +90,6 @@ def test_a_report_is_written_of_a_failure_too(kernel, tmp_path, capsys):
     assert "no/report.json" in capsys.readouterr().err
 
 
-def test_an_earlier_build_is_told_by_its_class(plugged_in, kernel, driver, doctor):
-    kernel({f"{CARD}/class": "0x070001\n"})
-    driver.spoil(registers={Register.VERSION: 1})
-    report = doctor()
-    assert re.match("warning: .*`fpga-gym build` again", report["core"])
-    assert "protocol 1" in report["design"]
-    assert report["self-test"].startswith("ok")
-
-
 def test_the_manual_pins_the_same_driver():
     assert sysfs.DRIVER_COMMIT in (Path(__file__).parents[2] / "docs/card/cards.md").read_text()
 
@@ -125,7 +116,6 @@ def test_one_wrong_bit_fails_the_self_test(plugged_in, doctor, monkeypatch):
     [
         ({"open_error": errno.EACCES}, "access", "/etc/udev/rules.d"),
         ({"every_register": 0xFFFFFFFF}, "design", "program.sh"),
-        ({"registers": {Register.FINGERPRINT: 1}}, "design", "other sources .* `fpga-gym build`"),
         ({"registers": {Register.ENV: 0x41414141}}, "design", "AAAApole, which is not installed"),
         ({"transfer_error": errno.ETIMEDOUT}, "self-test", "timed out .*dmesg"),
     ],

@@ -43,13 +43,6 @@ def test_a_named_card_is_refused_with_the_reason(driver, batch, fault, message):
     assert open_files(driver.folder) == []
 
 
-@pytest.mark.parametrize(("fault", "message"), OUTDATED)
-def test_auto_warns_of_an_outdated_build(driver, batch, fault, message):
-    driver.spoil(**fault)
-    with pytest.warns(RuntimeWarning, match=f"{message}.*fpga-gym build"):
-        assert batch(runs_on="auto").runs_on == "cpu"
-
-
 def test_auto_finds_the_card_that_holds_the_env_and_has_room(driver, batch, caplog, slow_cpu):
     driver.program(env_id="Taxi-v3")
     driver.program(env_id="CartPole-v1", index=2)

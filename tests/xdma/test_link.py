@@ -77,14 +77,13 @@ def test_buffers_are_aligned_as_the_cards_addresses_are(batch, spy):
     assert {(m - a) % mmap.PAGESIZE for name, m, a in calls if name == "pwrite"} == {0}
 
 
-def test_the_time_out_of_older_drivers(batch, spy):
-    """FUSE cannot deliver errno 512, so this stands in for the C library."""
+def test_a_transfer_is_tried_three_times(batch, spy):
     card, cpu, failures = batch(), batch(runs_on="cpu"), iter([1, 1, 0, 1, 0, 1, 1, 1])
 
     def time_out(real, *arguments):
         if not next(failures):
             return real(*arguments)
-        ctypes.set_errno(512)
+        ctypes.set_errno(errno.ETIMEDOUT)
         return -1
 
     spy(time_out)

@@ -17,7 +17,6 @@ from fpga_gym_core import (
 )
 from fpga_gym_fpga.card import Card
 from fpga_gym_fpga.lanes import CardLanes
-from fpga_gym_fpga.network.plan import shape_text
 from fpga_gym_fpga.xdma import sysfs
 from fpga_gym_fpga.xdma.leases import NodeLeases
 from fpga_gym_fpga.xdma.link import XdmaLink
@@ -36,7 +35,7 @@ class XdmaCard(Card):
     def __init__(self, index: int) -> None:
         link = XdmaLink(index)
         try:
-            super().__init__(link, link.runs_on)
+            super().__init__(link, link.runs_on, sysfs.pci_ids(index))
         except BaseException:
             link.close()
             raise
@@ -132,8 +131,9 @@ def _status_of(index: int) -> Status:
     try:
         with contextlib.closing(XdmaCard(index)) as card:
             free, held = sum(card.leases.room()), card.identity
+            if installed := held.installed():
+                card.require(installed[1])
     except DeviceError as error:
         return Status(f"xdma:{index}", False, str(error))
     detail = f"{held.env}, {free:,} of {held.lanes:,} lanes free"
-    policy = f", --policy {shape_text(held.network)}" if held.network else ""
-    return Status(card.runs_on, True, detail + policy + ", --per-lane" * bool(held.own_words))
+    return Status(card.runs_on, True, ", ".join([detail, *held.extras()]))

@@ -8,8 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fpga_gym_core import Command, Design, DeviceError, DeviceUnavailableError
-from fpga_gym_core.registry import registry
-from fpga_gym_fpga.card import BUILD_AGAIN
 from fpga_gym_fpga.xdma import sysfs
 from fpga_gym_fpga.xdma.device import XdmaCard, chosen_cards
 from fpga_gym_fpga.xdma.findings import Finding
@@ -60,7 +58,6 @@ def _examine(index: int) -> Iterator[Finding]:
     from fpga_gym_fpga.xdma.selftest import self_test, transfers
 
     yield sysfs.pcie_link(index)
-    yield from sysfs.core_settings(index)
     check = "access"
     try:
         XdmaLink(index).close()
@@ -83,14 +80,13 @@ def _examine(index: int) -> Iterator[Finding]:
 
 def _env_on(card: XdmaCard) -> tuple[str, Design]:
     """An id of the env that the card holds, and its design."""
-    for env, variant in registry().envs.values():
-        if env.design.name == card.identity.env:
-            card.require(env.design)
-            return variant.id, env.design
-    raise DeviceUnavailableError(
-        f"{card.runs_on} holds {card.identity.env}, which is not installed here. "
-        f"Install the package that has it, or choose another env. {BUILD_AGAIN}"
-    )
+    if not (installed := card.identity.installed()):
+        raise DeviceUnavailableError(
+            f"{card.runs_on} holds {card.identity.env}, which is not installed here. "
+            f"Install the package that has it, or put another env there with `fpga-gym build`."
+        )
+    card.require(installed[1])
+    return installed
 
 
 def _describe(card: XdmaCard) -> str:

@@ -26,10 +26,8 @@ REGISTER_BYTES = 1 << 20
 ATTEMPTS = 3
 """How often in a row a transfer may fail."""
 
-_ERESTARTSYS = 512  # what older drivers give for a time-out
 _PASSING = {
     errno.ETIMEDOUT: "timed out",
-    _ERESTARTSYS: "timed out",
     errno.EINTR: "was interrupted",
     errno.EIO: "failed in the DMA engine",
 }

@@ -1,6 +1,5 @@
 """What the kernel says of the driver and of a card's PCIe link."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from fpga_gym_fpga.xdma.findings import Finding
@@ -10,7 +9,6 @@ ROOT = Path("/sys")
 DRIVER_COMMIT = "8721136e74a66500b02d16cb41922d966139cd46"
 
 _XILINX = "0x10ee"
-_SERIAL_PORT = "0x07"
 _GET_DRIVER = (
     f"Build XDMA/linux-kernel/xdma from commit {DRIVER_COMMIT[:7]} of "
     "github.com/Xilinx/dma_ip_drivers, as docs/card/cards.md says, and load it with "
@@ -51,15 +49,10 @@ def pcie_link(index: int) -> Finding:
     )
 
 
-def core_settings(index: int) -> Iterator[Finding]:
-    """The host cannot read them, but the builds that had the old ones also had this PCI class."""
-    if (_text(_device(index) / "class") or "").startswith(_SERIAL_PORT):
-        yield Finding(
-            "core",
-            "warning",
-            "the XDMA core has its default settings, under which it is reported to corrupt "
-            "writes that must wait, as on a shared card. Run `fpga-gym build` again.",
-        )
+def pci_ids(index: int) -> str:
+    """The vendor's and the device's, as `lspci -nn` shows them."""
+    ids = (_text(_device(index) / name) or "" for name in ("vendor", "device"))
+    return ":".join(text.removeprefix("0x") for text in ids)
 
 
 def link_facts(index: int) -> str:
