@@ -1,7 +1,6 @@
 """Turns docs/run/speed.json into the tables of performance.md and the chart in docs/images."""
 
 import re
-import statistics
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from support.results import (
     MEDIUM,
     OURS,
     SMALL,
+    Entry,
     Results,
     short,
     times,
@@ -46,55 +46,54 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.3g}'):,g}"
 
 
-def comparison(results: Results, num_envs: int, envs: list[str]) -> str:
+def millions(entry: Entry) -> str:
+    return rounded(entry.rate / 1e6)
+
+
+def comparison(results: Results, envs: list[str]) -> str:
     """With a column for each peer that has any of them."""
     leads = {
-        heading: {env: results.lead(env, num_envs, *names) for env in envs}
+        heading: {env: results.lead(env, MEDIUM, *names) for env in envs}
         for heading, (names, *_) in PEERS.items()
     }
     leads = {heading: column for heading, column in leads.items() if any(column.values())}
 
     def row(env: str) -> list[str]:
-        ours = results.ours(env, num_envs)
-        figures = rounded(ours.median * 1e6), f"{rounded(ours.rate / 1e6)} ±{ours.spread:.0%}"
+        ours = results.ours(env, MEDIUM)
         cells = (times(column[env]) if column[env] else "" for column in leads.values())
-        return [short(env), *figures, *cells]
+        return [short(env), f"{millions(ours)} ±{ours.spread:.0%}", *cells]
 
-    return table(["Env", "µs a call", "M steps/s", *leads], map(row, envs))
+    return table(["Env", "M steps/s", *leads], map(row, envs))
 
 
 def scaling(results: Results) -> str:
     def row(env: str) -> list[str]:
-        pair = [results.ours(env, num_envs, 1) for num_envs in (LARGE, HUGE)]
-        nanoseconds = (rounded(1e9 / entry.rate) for entry in pair)
-        sizes = (rounded(entry.resident_bytes / entry.num_envs) for entry in pair)
-        return [short(env), times(results.thread_gain(env)), *nanoseconds, *sizes]
+        large, huge = (results.ours(env, num_envs, 1) for num_envs in (LARGE, HUGE))
+        rates = map(millions, (results.ours(env, SMALL), large, huge))
+        size = rounded(huge.resident_bytes / HUGE)
+        return [short(env), *rates, times(results.thread_gain(env)), size]
 
-    costs = [f"{unit} at {n:,}" for unit in ("ns", "Bytes") for n in (LARGE, HUGE)]
-    return table(["Env", "Two threads over one", *costs], map(row, results.envs(LARGE)))
+    sizes = (f"{num_envs:,} envs" for num_envs in (SMALL, LARGE, HUGE))
+    return table(["Env", *sizes, "Two threads", "Bytes an env"], map(row, results.envs(LARGE)))
 
 
 def limit(results: Results) -> str:
     def row(num_envs: int) -> list[str]:
         ours = results.ours(CARTPOLE, num_envs, 1 if num_envs >= LARGE else None)
         hand = results.best(CARTPOLE, num_envs, LIMIT)
-        return [f"{num_envs:,}", rounded(hand.rate / 1e6), f"{ours.rate / hand.rate:.0%}"]
+        return [f"{num_envs:,}", f"{ours.rate / hand.rate:.0%}"]
 
-    headers = ["Envs", "By hand, M steps/s", "fpga-gym's share of that speed"]
+    headers = ["Envs", "fpga-gym's share of its speed, on one thread"]
     return table(headers, map(row, (SMALL, MEDIUM, LARGE, HUGE)))
 
 
 def sections(results: Results) -> Iterator[tuple[str, str]]:
     versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-    spread = statistics.median(entry.spread for entry in results.entries)
-    facts = [["Versions", versions], ["Median spread, of all contenders", f"±{spread:.0%}"]]
-    yield "machine", table(["Machine", results.machine], facts)
-    for num_envs in (SMALL, LARGE):
-        yield f"{num_envs} envs", comparison(results, num_envs, results.envs(num_envs))
+    yield "machine", table(["Machine", results.machine], [["Versions", versions]])
     envs = results.envs(MEDIUM)
     classic = [env for env in envs if env not in MINATAR_IDS + BOARD_IDS]
-    for name, ids in (f"{MEDIUM} envs", classic), ("minatar", MINATAR_IDS), ("boards", BOARD_IDS):
-        yield name, comparison(results, MEDIUM, [env for env in ids if env in envs])
+    for name, ids in ("classic", classic), ("minatar", MINATAR_IDS), ("boards", BOARD_IDS):
+        yield name, comparison(results, [env for env in ids if env in envs])
     yield "scaling", scaling(results)
     yield "limit", limit(results)
 
