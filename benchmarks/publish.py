@@ -67,11 +67,13 @@ def comparison(results: Results, envs: list[str]) -> str:
 
 
 def scaling(results: Results) -> str:
+    peers = [name for names, *_ in PEERS.values() for name in names]
+
     def row(env: str) -> list[str]:
+        small = f"{millions(results.ours(env, SMALL))} ({times(results.lead(env, SMALL, *peers))})"
         large, huge = (results.ours(env, num_envs, 1) for num_envs in (LARGE, HUGE))
-        rates = map(millions, (results.ours(env, SMALL), large, huge))
-        size = rounded(huge.resident_bytes / HUGE)
-        return [short(env), *rates, times(results.thread_gain(env)), size]
+        gain, size = times(results.thread_gain(env)), rounded(huge.resident_bytes / HUGE)
+        return [short(env), small, millions(large), millions(huge), gain, size]
 
     sizes = (f"{num_envs:,} envs" for num_envs in (SMALL, LARGE, HUGE))
     return table(["Env", *sizes, "Two threads", "Bytes an env"], map(row, results.envs(LARGE)))
