@@ -8,7 +8,7 @@ from fpga_gym.cli import main
 
 
 class Project:
-    """What `fpga-gym new Walk` wrote."""
+    """What `fpga-gym new Walk --verilog` wrote."""
 
     def __init__(self, folder):
         self.folder, self.package = folder, folder / "src" / "walk"
@@ -22,5 +22,5 @@ class Project:
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with contextlib.redirect_stdout(io.StringIO()):
-        assert main(["new", "Walk"]) == 0
+        assert main(["new", "Walk", "--verilog"]) == 0
     return Project(tmp_path / "Walk")

@@ -29,8 +29,23 @@ def test_the_new_projects_own_test_passes(project):
     tests["test_walking_towards_the_goal_reaches_it"]()
 
 
-def test_a_name_with_hyphens_in_another_folder(tmp_path):
-    assert main(["new", str(tmp_path / "my envs" / "deep-sea2")]) == 0
+@pytest.mark.parametrize("flags", [[], ["--python"]])
+def test_the_rules_are_in_python_by_default(tmp_path, flags):
+    assert main(["new", str(tmp_path / "Walk"), *flags]) == 0
+    (module,) = (tmp_path / "Walk/src/walk").iterdir()
+    assert "def tick(" in module.read_text()
+
+
+def test_two_languages_are_refused(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["new", str(tmp_path / "Walk"), "--python", "--verilog"])
+    assert "--verilog: not allowed with argument --python" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("language", ["--python", "--verilog"])
+def test_a_name_with_hyphens_in_another_folder(tmp_path, language):
+    assert main(["new", str(tmp_path / "my envs" / "deep-sea2"), language]) == 0
     env = fpga_gym.make(tmp_path / "my envs" / "deep-sea2")
     assert env.snapshot().env_id == "deep-sea2-v0"
 

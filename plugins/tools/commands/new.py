@@ -13,12 +13,12 @@ from fpga_gym_core import Command, InvalidValueError
 from fpga_gym_core.registry import registry
 
 # Each file of `starter/`, and where it goes. Their env is called Starter.
+_IN_PYTHON = {"in_python.py.in": "src/starter/__init__.py"}
 _IN_VERILOG = {
-    "__init__.py.in": "src/starter/__init__.py",
+    "in_verilog.py.in": "src/starter/__init__.py",
     "reference.py.in": "src/starter/reference.py",
     "starter.sv": "src/starter/starter.sv",
 }
-_IN_PYTHON = {"in_python.py.in": "src/starter/__init__.py"}
 # With these, NAME_tick or NAME_pkg would be one of the template's or the library's.
 _TAKEN = ("lane", "fixed", "random")
 
@@ -30,16 +30,16 @@ class New(Command):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME", type=Path, help="such as Hopper or my-env")
-        parser.add_argument(
-            "--python", action="store_true", help="write the rules in Python rather than Verilog"
-        )
+        language = parser.add_mutually_exclusive_group()
+        language.add_argument("--python", action="store_true", help="rules in Python (the default)")
+        language.add_argument("--verilog", action="store_true", help="rules in Verilog")
 
     def run(self, arguments: argparse.Namespace) -> int:
         folder: Path = arguments.name
         names = _names(folder.name)
         if folder.exists() or folder.is_symlink():
             raise InvalidValueError(f"{folder} exists already, and was left as it is")
-        rules = _IN_PYTHON if arguments.python else _IN_VERILOG
+        rules = _IN_VERILOG if arguments.verilog else _IN_PYTHON
         files = {
             "pyproject.toml.in": "pyproject.toml",
             **rules,
