@@ -86,7 +86,7 @@ def leads(env_id: str) -> list[str]:
         envs.reset(seed=0)
         batch, actions = Batch.of(envs), np.zeros_like(envs.action_space.sample())
         settings = np.frombuffer(batch.configuration.settings, "<i4")
-        given = whole(batch), settings, np.ascontiguousarray(batch.records().T).view(np.int32)
+        given = whole(batch), settings, np.ascontiguousarray(batch.read().T).view(np.int32)
         on_cpu = seconds(in_c(*given)) / seconds(lambda: batch.step_then_reset(actions))
         on_xla = seconds(in_xla(*given)) / seconds(staged_in_xla(env_id, actions))
     return [env_id, f"{on_cpu:.2f}", f"{on_xla:.2f}"]

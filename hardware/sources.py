@@ -53,25 +53,19 @@ def lane_files(design: Design) -> list[Path]:
     return [*env_files(design), package, *sorted(set(LANE.glob("*.sv")) - {package})]
 
 
-def lane_defines(design: Design) -> dict[str, str | int]:
-    """The macros that `lane_pkg.sv` reads."""
-    return env_defines(design) | {
-        "OPS": ", ".join(f"{name} = {number}" for name, number in OPS.items()),
-        "LANE_MEMBERS": members(design.lane),
-        "SETTINGS_MEMBERS": members(design.settings),
-    }
-
-
 def members(struct: Struct) -> str:
     """Of a packed struct in Verilog, each as plain bits."""
     present = {name: member.bits for name, member in struct.members.items() if member.bits}
     return " ".join(f"logic [{bits - 1}:0] {name};" for name, bits in present.items())
 
 
-def env_defines(design: Design) -> dict[str, str | int]:
-    """The names of the env's modules, and its widths. They are part of a card's fingerprint."""
+def lane_defines(design: Design) -> dict[str, str | int]:
+    """The macros that `lane_pkg.sv` reads. They are part of a card's fingerprint."""
     design, faults = in_verilog(design), faults_of(design)
     defines: dict[str, str | int] = {
+        "OPS": ", ".join(f"{name} = {number}" for name, number in OPS.items()),
+        "LANE_MEMBERS": members(design.lane),
+        "SETTINGS_MEMBERS": members(design.settings),
         "ENV_RESET": f"{design.name}_reset",
         "ENV_TICK": f"{design.name}_tick",
         "ENV_OBSERVE": f"{design.name}_observe",
