@@ -21,7 +21,7 @@ TOOLS = ROOT / ".tools"
 DIST = ROOT / "dist"
 PYTHONS = nox.project.python_versions(PROJECT)
 EXTRAS = list(PROJECT["project"]["optional-dependencies"])
-FIRST_RELEASE = "75815da"  # the commit that the benchmarks compare with
+LAST_RELEASE = "19f134b"  # the commit that the benchmarks compare with
 MOST_INSTALL_SECONDS = 120
 MOST_WHEEL_BYTES = 30e6
 # Run again under the oldest versions, whose interfaces, number types and pictures differ.
@@ -336,15 +336,15 @@ def benchmarks(session: nox.Session) -> None:
             install_wheel(session, wheel, "rllib")
         else:
             session.install("--upgrade", "gymnasium")
-        compares = Path(script).stem in ("kernels", "per_lane")
-        session.run("python", script, *([first_release(session)] if compares else []))
+        compares = Path(script).stem == "regression"
+        session.run("python", script, *([last_release(session)] if compares else []))
 
 
-def first_release(session: nox.Session) -> Path:
+def last_release(session: nox.Session) -> Path:
     """A folder with its build, which takes minutes and so is kept."""
-    folder = session.cache_dir / f"release-{FIRST_RELEASE}"
+    folder = session.cache_dir / f"release-{LAST_RELEASE}"
     if not folder.exists():
-        session.install("--no-deps", "--target", folder, f"git+{ROOT.as_uri()}@{FIRST_RELEASE}")
+        session.install("--no-deps", "--target", folder, f"git+{ROOT.as_uri()}@{LAST_RELEASE}")
     return folder
 
 

@@ -1,23 +1,21 @@
-"""An env in a process of its own, which may have another build of fpga-gym or another kernel.
+"""Times one workload in several builds of fpga-gym, each in a long-lived process of its own."""
 
-That process runs this file, so it imports nothing that the first release lacks.
-"""
-
-import contextlib
 import os
 import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-import fpga_gym
+SLICE = 0.006  # seconds; so short that the builds meet the same load from the machine's other work
 
-Play = Callable[[Sequence[np.ndarray]], float]
-"""Takes a step for each batch of actions, and returns the processor's seconds for one."""
+Run = Callable[[], float]
+"""Does the same work each time, and returns the processor's seconds for it, or for a step of it."""
+Workload = Callable[[], Run]
+"""It is pickled, and called in a build's process."""
 
 
 def keep_to_one_core() -> None:
@@ -26,46 +24,48 @@ def keep_to_one_core() -> None:
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 
 
-def seeded(env_id: str, lanes: int, **options: object):
-    return fpga_gym.make_vec(env_id, lanes, runs_on="cpu", threads=1, seed=0, **options)
+class Build(subprocess.Popen):
+    """The one in that folder, or else this one, perhaps held to an instruction set."""
+
+    def __init__(self, folder: Path | None = None, isa: str | None = None) -> None:
+        if folder and not (folder / "fpga_gym").is_dir():  # this build would stand in unnoticed
+            raise SystemExit(f"{folder} holds no build of fpga-gym")
+        path = [folder or os.environ.get("PYTHONPATH"), Path(__file__).parents[1]]
+        variables = {"PYTHONPATH": os.pathsep.join(str(each) for each in path if each)}
+        super().__init__(
+            [sys.executable, "-P", "-m", __name__],
+            env=os.environ | variables | ({"FPGA_GYM_ISA": isa} if isa else {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+
+    def time(self, workload: Workload | None = None) -> float:
+        """The seconds for a run of that workload, or of the last one, over one slice."""
+        pickle.dump(workload, self.stdin)
+        self.stdin.flush()
+        return float(self.stdout.readline() or sys.exit("a build failed, with the error above"))
 
 
-@contextlib.contextmanager
-def playing(
-    env_id: str, lanes: int, folder: Path | None = None, isa: str | None = None
-) -> Iterator[Play]:
-    """With the build in that folder, or else this one."""
-    if folder and not (folder / "fpga_gym").is_dir():  # this build would stand in unnoticed
-        raise SystemExit(f"{folder} holds no build of fpga-gym")
-    variables = {"PYTHONPATH": folder and str(folder.resolve()), "FPGA_GYM_ISA": isa}
-    with subprocess.Popen(
-        [sys.executable, "-P", __file__, env_id, str(lanes)],
-        env=os.environ | {name: value for name, value in variables.items() if value},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-    ) as child:
-
-        def play(actions: Sequence[np.ndarray]) -> float:
-            pickle.dump(actions, child.stdin)
-            child.stdin.flush()
-            return float(child.stdout.readline())
-
-        yield play
+def take_turns(builds: Sequence[Build], workload: Workload, rounds: int) -> np.ndarray:
+    """Each build's seconds in each round."""
+    for build in builds:
+        build.time(workload)  # which may compile something
+    seconds = np.zeros((len(builds), rounds))
+    for turn in range(rounds):
+        for index, build in enumerate(builds):  # so each follows another, and finds cold caches
+            seconds[index, turn] = build.time()
+    return seconds
 
 
-def _serve(env_id: str, lanes: int) -> None:
-    envs = seeded(env_id, lanes)
-    envs.reset()
+def _serve() -> None:
     while sys.stdin.buffer.peek():
-        # The view has NumPy's own dtype object, as a caller's array does, and not a copy of it.
-        actions = [batch.view(batch.dtype.type) for batch in pickle.load(sys.stdin.buffer)]
-        if len(actions) > 1:  # the first refills the caches, after the others' turns
-            _result = envs.step(actions.pop(0))
-        start = time.process_time()
-        for batch in actions:
-            _result = envs.step(batch)  # held across the next call, as a learner would hold it
-        print((time.process_time() - start) / len(actions), flush=True)
+        if workload := pickle.load(sys.stdin.buffer):
+            run = workload()
+        seconds, end = [], time.process_time() + SLICE
+        while not seconds or time.process_time() < end:
+            seconds.append(run())
+        print(np.median(seconds), flush=True)
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1], int(sys.argv[2]))
+    _serve()
