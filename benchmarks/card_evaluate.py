@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from card_rates import CALL_SECONDS
+from support.card import CALL_SECONDS
 from support.populations import HIDDEN, MEMBERS, population, widths_for
 
 import fpga_gym

@@ -1,26 +1,20 @@
-"""CartPole on the simulated card: what the card's counters count, and how fast `sim` runs."""
+"""What the simulated card's counters count, and the speed on a board that follows from it."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
-import fpga_gym
 from fpga_gym_core import Op, Request
 from fpga_gym_core.batch.configuration import Configuration
 from fpga_gym_core.registry import registry
 from fpga_gym_fpga.card import Card
+from fpga_gym_fpga.project.board import Board
 from fpga_gym_fpga.rtl import Build
 from fpga_gym_fpga.sim import VerilatorLink
 
 LANES = 4096
-BUILDS = (
-    Build(),
-    Build(clock_mhz=250),
-    Build(units=4, clock_mhz=250),
-    Build(units=4, clock_mhz=250, bus_bits=512),
-)
+CALL_SECONDS = 60e-6  # assumed for a write and a read, whatever their sizes
 
 
 class Counts(NamedTuple):
@@ -74,33 +68,8 @@ def count(
     )
 
 
-def sim_steps_per_second(rounds: int = 5, steps: int = 50) -> float:
-    """The median round, through the Gymnasium vector env."""
-    envs = fpga_gym.make_vec("CartPole-v1", LANES, runs_on="sim")
-    envs.reset(seed=0)
-    actions = np.random.default_rng(0).integers(2, size=(steps, LANES))
-    seconds = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        for action in actions:
-            envs.step(action)
-        seconds.append(time.perf_counter() - start)
-    envs.close()
-    return steps * LANES / float(np.median(seconds))
-
-
-def main() -> None:
-    print(f"Counted in simulation, CartPole at {LANES:,} lanes:\n")
-    print("| Units | Bus bits | Pipelined for | Latency | Clocks/step | Bus fill | Bytes/step |")
-    print("|---|---|---|---|---|---|---|")
-    for build in BUILDS:
-        latency, clocks, fill, size = count(build)
-        print(
-            f"| {build.units} | {build.bus_bits} | {build.clock_mhz:g} MHz "
-            f"| {latency} | {clocks:.3f} | {fill:.1%} | {size:.2f} |"
-        )
-    print(f"\nMeasured: sim runs {sim_steps_per_second():,.0f} steps/s.")
-
-
-if __name__ == "__main__":
-    main()
+def projected(counts: Counts, board: Board) -> tuple[float, float]:
+    """Steps a second: for one batch on one unit, with nothing overlapped; and the link's limit."""
+    transfer = counts.bytes_per_step / (board.link.gigabytes_per_second * 1e9)
+    compute = counts.clocks_per_step / (board.clock_mhz * 1e6)
+    return 1 / (compute + transfer + CALL_SECONDS / LANES), 1 / transfer
