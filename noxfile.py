@@ -2,10 +2,8 @@
 
 import contextlib
 import os
-import re
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,7 +20,6 @@ DIST = ROOT / "dist"
 PYTHONS = nox.project.python_versions(PROJECT)
 EXTRAS = list(PROJECT["project"]["optional-dependencies"])
 LAST_RELEASE = "19f134b"  # the commit that the benchmarks compare with
-MOST_INSTALL_SECONDS = 120
 MOST_WHEEL_BYTES = 30e6
 # Run again under the oldest versions, whose interfaces, number types and pictures differ.
 OLDEST_TESTS = [
@@ -48,6 +45,7 @@ TOY_TEXT_TESTS = [
 # A file stays with one worker, so no fixture is built twice. tests/conftest.py gives the order.
 PARALLEL = ["-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder", "--durations", "10"]
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the Gymnasium that RLlib pins
+RLLIB_BENCHMARKS = {"rllib_sampling": [], "time_to_score": ["--rllib"]}  # likewise, with flags
 # What the C compiler and the processor bear on: each operation, the kernels and the extensions.
 OPERATION_TESTS = [
     *(
@@ -80,14 +78,6 @@ EXAMPLES = {
     "cartpole_ppo_rllib": "rllib",
     "mini_rts_self_play_rllib": "rllib",
 }
-# What `release` tries each extra on. A library's extra is tried on its snippet in the README.
-EXTRA_COMMANDS = {
-    "hdl": ["new Walk", "check ./Walk --runs-on cpu"],
-    "learners": ["train CartPole-v1 --steps 2000 -o pole.npz", "eval pole.npz"],
-    "render": ["record CartPole-v1", "record Taxi-v4 --max-frames 9"],
-    "tensorboard": ["solve CartPole-v1 --tensorboard log"],
-}
-EXTRA_SNIPPETS = {"atari": ("docs/envs/atari.md", "ALE/Pong-v5")}  # a page, and a word in it
 
 Chore = Callable[[nox.Session], None]
 
@@ -331,13 +321,15 @@ def benchmarks(session: nox.Session) -> None:
     session.run_install("python", ".ci/fetch_browser.py")
     wheel = install_project(session, "atari", "hdl", "render", "sb3", "torchrl")
     for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
-        # RLlib pins an old Gymnasium. The other baselines get the newest.
-        if "rllib" in Path(script).name:
-            install_wheel(session, wheel, "rllib")
-        else:
+        name = Path(script).stem
+        if name != "rllib_sampling":
             session.install("--upgrade", "gymnasium")
-        compares = Path(script).stem == "regression"
-        session.run("python", script, *([last_release(session)] if compares else []))
+            session.run(
+                "python", script, *([last_release(session)] if name == "regression" else [])
+            )
+        if name in RLLIB_BENCHMARKS:
+            install_wheel(session, wheel, "rllib")
+            session.run("python", script, *RLLIB_BENCHMARKS[name])
 
 
 def last_release(session: nox.Session) -> Path:
@@ -366,7 +358,7 @@ def newcomer(session: nox.Session) -> None:
     install_project(session, "hdl", "sb3")
     session.install("pytest")
     with outside_the_checkout(session):
-        session.run("fpga-gym", "new", "Walk", "--python")
+        session.run("fpga-gym", "new", "Walk")
         session.install("./Walk")
         session.run("fpga-gym", "check", "Walk-v0", "--runs-on", "sim")
         session.run("python", "-m", "pytest", "Walk")
@@ -435,73 +427,10 @@ def release(session: nox.Session, part: str) -> None:
         return
     wheel = next(DIST.glob("*.whl"), None) or session.error("first: nox -s 'release(build)'")
     with outside_the_checkout(session):
-        if part == "git":
-            try_git(session)
+        if part in EXTRAS:
+            install_wheel(session, wheel, part)
         elif part == "wheel":
             install_wheel(session, wheel)
-            run_main_job(session)
-        elif part == "abi3":
-            try_newer_build(session)
         elif part == "types":
-            try_types(session, wheel)
-        else:
-            try_extra(session, wheel, part)
-
-
-def run_main_job(session: nox.Session, *flags: str) -> None:
-    """With only the venv on PATH, so with no compiler. Every install must give the same results."""
-    command = ["python", ROOT / "tests/release/main_job.py", DIST / ".results.json", *flags]
-    session.run(*command, env={"PATH": session.bin, "CC": None})
-
-
-def try_git(session: nox.Session) -> None:
-    """The README's first command, on the last commit and with pip's defaults."""
-    start = os.times()
-    session.install(f"git+{ROOT.as_uri()}")
-    session.run("fpga-gym", "solve", "CartPole-v1")
-    end = os.times()
-    seconds, busy = end.elapsed - start.elapsed, sum(end[:4]) - sum(start[:4])
-    session.log(f"the install from source took {seconds:.0f} s, and {busy:.0f} s of processor time")
-    run_main_job(session, "--one-isa")
-    # As on another processor: with a C compiler, but no Yosys.
-    session.run("fpga-gym", "solve", "Acrobot-v1", env={"FPGA_GYM_ISA": "baseline"})
-    if seconds > MOST_INSTALL_SECONDS:
-        session.error(f"an install from source must take under {MOST_INSTALL_SECONDS} s")
-
-
-def try_newer_build(session: nox.Session) -> None:
-    """One wheel serves every Python, so one that 3.12 built must run on 3.11."""
-    (sdist,) = DIST.glob("*.tar.gz")
-    session.run("python3.12", "-m", "venv", "builder", external=True)
-    session.run("builder/bin/pip", "wheel", "--no-deps", sdist, external=True, silent=True)
-    install_wheel(session, *Path.cwd().glob("*.whl"))
-    run_main_job(session, "--one-isa")
-    session.run("python", ROOT / "tests/release/none_references.py")
-
-
-def try_types(session: nox.Session, wheel: Path) -> None:
-    with zipfile.ZipFile(wheel) as archive:
-        packages = [path for path in zipfile.Path(archive).iterdir() if "." not in path.name]
-        if untyped := [path.name for path in packages if not (path / "py.typed").exists()]:
-            session.error(f"no py.typed in {', '.join(untyped)}")
-    session.install("--no-compile", wheel, *group("types"))
-    program = shutil.copy(ROOT / "tests/release/typed_program.py", ".")
-    session.run("python", program)
-    session.run("mypy", "--strict", program)
-
-
-def try_extra(session: nox.Session, wheel: Path, extra: str) -> None:
-    install_wheel(session, wheel, extra)
-    session.run("pip", "check")
-    if extra in EXTRA_COMMANDS:
-        for command in EXTRA_COMMANDS[extra]:
-            session.run("fpga-gym", *command.split())
-        return
-    page, word = EXTRA_SNIPPETS.get(extra, ("README.md", extra))
-    snippets = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    (snippet,) = (snippet for snippet in snippets if word in snippet)
-    if extra == "rllib":
-        shutil.copy(ROOT / "examples/loopback.py", ".")
-        snippet = f"import loopback\nloopback.start_ray()\n{snippet}"
-    Path("snippet.py").write_text(snippet)
-    session.run("python", "snippet.py")
+            session.install("--no-compile", wheel, *group("types"))
+        session.run("python", ROOT / "tests/release/trials.py", part)
