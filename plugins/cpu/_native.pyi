@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -6,6 +7,9 @@ from numpy.typing import NDArray
 from fpga_gym_core import Mask, Op, Records, Results
 
 def best_isa() -> str: ...
+def share_out(
+    work: int, job: int, stopped: int, threads: int, stack: int, meanwhile: Callable[[], None], /
+) -> bool: ...
 def vector_lanes(kernel_path: bytes, /) -> int: ...
 
 class Runner:

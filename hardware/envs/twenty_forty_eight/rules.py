@@ -4,7 +4,7 @@ from typing import Any
 
 SIZE = 4
 EXPONENTS = 31  # the planes of an observation
-MOST_SCORE = 2**22 - 1  # no board that can be reached or restored comes near either limit
+MOST_EXPONENT, MOST_SCORE = 22, 2**22 - 1  # no board that can be reached or restored gets there
 LEFT, UP, RIGHT, DOWN = range(4)
 
 Board = list[list[int]]
@@ -56,8 +56,9 @@ def slid(row: list[int]) -> tuple[list[int], int]:
     score = 0
     for i in range(SIZE - 1):
         if row[i] != 0 and row[i] == row[i + 1]:
-            score += 2 << row[i]
-            row = [*row[:i], min(row[i] + 1, EXPONENTS - 1), *row[i + 2 :], 0]
+            merged = min(row[i] + 1, MOST_EXPONENT)
+            score += 1 << merged
+            row = [*row[:i], merged, *row[i + 2 :], 0]
     return row, score
 
 

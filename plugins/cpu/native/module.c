@@ -6,7 +6,6 @@
 
 #include "thread.h"
 
-#define WITHOUT_GIL(statement) Py_BEGIN_ALLOW_THREADS statement; Py_END_ALLOW_THREADS
 #define FORKED "these envs were in use when this process was forked. Close them, and make new ones."
 
 static PyObject *CallOrderError, *DeviceError;
@@ -477,6 +476,7 @@ static PyType_Spec runner_spec = {
 
 static PyMethodDef functions[] = {
     {"best_isa", best_isa, METH_NOARGS, NULL},
+    {"share_out", share_out, METH_VARARGS, NULL},
     {"vector_lanes", vector_lanes, METH_O, NULL},
     {0},
 };

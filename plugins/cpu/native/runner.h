@@ -19,6 +19,7 @@
 #undef Py_RETURN_RICHCOMPARE
 
 #define ARRAY(object) ((PyArrayObject *)(object))
+#define WITHOUT_GIL(statement) Py_BEGIN_ALLOW_THREADS statement; Py_END_ALLOW_THREADS
 
 /* The examples, in order. */
 enum { STATE, OWN, ACTIONS, SEEDS, FLAGS, REWARD, FINAL_LANES, FIRST_COLUMN };
@@ -71,6 +72,8 @@ bool copy_lanes(Runner *, PyObject *sources, PyObject *targets, size_t first);
 /* These fill a `Results`, before a job and after it. They return false with an exception set. */
 bool add_results(Runner *, PyObject *results, struct command *);
 bool add_finals(Runner *, PyObject *results, const struct job *);
+
+PyObject *share_out(PyObject *module, PyObject *args);
 
 /* A NumPy allocator that keeps a spare block of each of those sizes. Once it
  * is closed it keeps none, and lasts until its last array is dropped. */

@@ -17,7 +17,6 @@ from fpga_gym_cpu.layout import column_starts, element_bits
 from fpga_gym_cpu.player import structs
 from fpga_gym_cpu.player.seats import pack_seat, pack_turn
 
-_POLL_MILLISECONDS = 50  # how often Python gets a turn, for Ctrl-C and progress
 _LANES_PER_THREAD = 64  # as many as the widest vectors play at once
 
 
@@ -108,18 +107,13 @@ def _share_out(
     player: Path, work: str, job: Any, kernel: Path, threads: int, meanwhile: Callable[[], None]
 ) -> bool:
     """Whether every thread had the memory. An exception, such as Ctrl-C's, stops them all."""
-    library, team = _load(player), ctypes.c_void_p()
+    from fpga_gym_cpu._native import share_out  # the package's build has no extension to import
+
+    function, address = ctypes.c_size_t.from_buffer(_load(player)[work]), ctypes.addressof(job)
     count = min(threads, -(-job.total // _LANES_PER_THREAD))
-    stack_mebibytes = ctypes.c_size_t.in_dll(_load(kernel), "fpga_gym_stack_bytes").value >> 20
-    stopped = ctypes.byref(job, type(job).stopped.offset)
-    try:
-        task = library[work], ctypes.byref(job)
-        library.team_start(ctypes.byref(team), *task, count, stack_mebibytes)
-        while not library.team_wait(team, _POLL_MILLISECONDS):
-            meanwhile()
-    finally:
-        has_worked = library.team_end(team, stopped)
-    return bool(has_worked)
+    stack = ctypes.c_size_t.in_dll(_load(kernel), "fpga_gym_stack_bytes").value
+    stopped = address + type(job).stopped.offset
+    return share_out(function.value, address, stopped, count, stack, meanwhile)
 
 
 @functools.cache

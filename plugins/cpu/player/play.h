@@ -2,11 +2,12 @@
  * as soon as its last has ended. Episodes are numbered member by member. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "network.h"
-#include "team.h"
 
+#define PUBLIC __attribute__((visibility("default")))
 #define TABLE_LANES (GROUP * LANES)
 
 struct table {
