@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -30,8 +30,7 @@ from fpga_gym_core import (
 from fpga_gym_kit.attributes import RefusedAttributeError, read_only
 from fpga_gym_kit.libraries import RowAttributes, one_player_batch, stacked_space
 from fpga_gym_kit.window import Screen
-from fpga_gym_sb3._native import write_dicts
-from fpga_gym_sb3.infos import Info, Recycler, dicts
+from fpga_gym_sb3.infos import Info, dicts, rows
 from fpga_gym_sb3.monitor import Log, Monitor
 
 Lanes = Sequence[int]
@@ -58,8 +57,6 @@ def make_env(
 
 
 class VecEnv(RowAttributes, vec_env.VecEnv):
-    _was_restored = False  # and so may have episodes whose start it did not see
-
     def __init__(self, batch: Batch, logs: Sequence[Log] = ()) -> None:
         super().__init__(batch)
         self._screen = Screen(batch)
@@ -92,7 +89,6 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         results = self._batch.reset(seed=self._next_seed, options=self._next_options)
         self._next_seed = self._next_options = None
         self._monitor.restart()
-        self._was_restored = False
         return self._start_from(results)
 
     def snapshot(self) -> Snapshot:
@@ -111,7 +107,6 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         if (ended := np.asarray(saved.lanes["ended"], bool)).any():
             results = self._batch.reset(mask=ended)
         self._monitor.resume(saved)
-        self._was_restored = True
         return self._start_from(results)
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -123,7 +118,7 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         (actions,), self._actions = self._actions, None
         results = self._batch.step_then_reset(actions)
         columns = {_TRUNCATED: False} | self._batch.reader.info(results.columns)
-        infos = self._step_infos.dicts(self.num_envs, columns)
+        infos = dicts(self.num_envs, columns)
         self._report_endings(results, infos)
         self._screen.refresh(actions)
         dones = results.terminated | results.truncated
@@ -151,7 +146,7 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         }
         self._require("attribute", attr_name, [*attributes, *methods])
         if isinstance(attributes[attr_name], StateAttribute):
-            return _rows(self._get(attr_name)[lanes])
+            return rows(self._get(attr_name)[lanes])
         if attr_name in self._offered():
             return self._each(attr_name, lanes)
         return [read_only(attributes[attr_name])] * len(lanes)
@@ -187,15 +182,6 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         """True for `Monitor`, which tells `evaluate_policy` to trust the `episode` infos."""
         return [wrapper_class is monitor.Monitor] * len(self._lanes(indices))
 
-    # Made on first use, since released pickles lack them.
-    @cached_property
-    def _step_infos(self) -> Recycler:
-        return Recycler()
-
-    @cached_property
-    def _ending_infos(self) -> Recycler:
-        return Recycler()
-
     def _start_from(self, results: Results) -> VecEnvObs:
         self._actions = None
         self.reset_infos = self._infos(results.columns)
@@ -211,19 +197,17 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         if not episodes:
             return
         lanes, reader = ended.tolist(), self._batch.reader
-        if starts := reader.info(results.columns):
-            write_dicts(self.reset_infos, {k: v.take(ended, 0) for k, v in starts.items()}, lanes)
-        last = self._observations(finals)
+        if reader.info_names:
+            starts = self._infos(tuple(column[ended] for column in results.columns))
+            for lane, info in zip(lanes, starts, strict=True):
+                self.reset_infos[lane] = info
         endings = {_TRUNCATED: ~results.terminated[ended]} | reader.info(finals)
-        endings["terminal_observation"] = (
-            last if isinstance(last, np.ndarray) else self._each_observation(finals)
-        )
-        endings["episode"] = episodes
-        for lane, info in zip(lanes, self._ending_infos.dicts(len(lanes), endings), strict=True):
+        endings["terminal_observation"] = self._each_observation(finals)
+        endings["episode"] = dicts(len(lanes), episodes)
+        for lane, info in zip(lanes, dicts(len(lanes), endings), strict=True):
             infos[lane] = info
-        if self._was_restored:
-            for lane in ended[np.isnan(episodes["r"])]:
-                del infos[lane]["episode"]
+        for lane in ended[np.isnan(episodes["r"])]:  # restored, with its start unseen
+            del infos[lane]["episode"]
 
     def _observations(self, columns: Columns) -> VecEnvObs:
         observations: Any = self._batch.reader.observation(columns)
@@ -232,7 +216,7 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
     def _each_observation(self, columns: Columns) -> list[Any]:
         observations = self._observations(columns)
         if isinstance(observations, np.ndarray):
-            return _rows(observations)
+            return rows(observations)
         return [self._batch.reader.observation(row) for row in zip(*columns, strict=True)]
 
     def _infos(self, columns: Columns) -> list[Info]:
@@ -308,8 +292,8 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
         results = self._batch.reset(seed=same_seeds, options=options, mask=mask)
         self._monitor.restart(chosen)
         self._screen.refresh(mask=mask)
-        rows = tuple(column[chosen] for column in results.columns)
-        return list(zip(self._each_observation(rows), self._infos(rows), strict=True))
+        columns = tuple(column[chosen] for column in results.columns)
+        return list(zip(self._each_observation(columns), self._infos(columns), strict=True))
 
     def _action_masks(self, lanes: Lanes) -> list[NDArray[np.bool_]]:
         masks = self._batch.reader.info(self._batch.observe().columns)["action_mask"]
@@ -318,11 +302,6 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
 
 def _for_each(function: Callable[..., Any], lanes: Lanes, *args: Any, **kwargs: Any) -> list[Any]:
     return [function(*args, **kwargs) for _ in lanes]
-
-
-def _rows(column: NDArray[Any]) -> list[Any]:
-    """Each lane's array or, as Gymnasium's own envs give, its Python number."""
-    return list(column) if column.ndim > 1 else column.tolist()
 
 
 def _shared_options(options: list[Info], num_envs: int) -> Info:

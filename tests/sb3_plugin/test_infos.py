@@ -1,14 +1,11 @@
-"""Infos that nobody holds are refilled, and no caller can tell."""
-
-import gc
-import weakref
+"""Every info is the caller's own, to keep or to write in."""
 
 import numpy as np
 import pytest
 from sb3_plugin.test_vec_env import plain
 
 import fpga_gym
-from fpga_gym_sb3.infos import Recycler, dicts
+from fpga_gym_sb3.infos import dicts
 
 LANES = 40
 
@@ -39,13 +36,6 @@ def test_what_is_kept_never_changes(keep):
     assert plain(kept) == copies
 
 
-def test_nor_does_an_array_that_is_weakly_held():
-    held = []
-    for infos in steps():
-        assert all(mask() is None or mask().tolist() == copy for mask, copy in held)
-        held += [(weakref.ref(i["action_mask"]), i["action_mask"].tolist()) for i in infos]
-
-
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -64,17 +54,6 @@ def test_what_a_wrapper_writes_never_comes_back(spoil):
         assert all(info["action_mask"].flags.writeable for info in infos[:LANES])
         for info in infos[:LANES]:
             spoil(info)
-
-
-def test_dicts_that_were_dropped_are_refilled():
-    recycler, columns = Recycler(), {"x": np.arange(3.0)}
-    first = list(map(id, recycler.dicts(3, columns)))
-    others = [recycler.dicts(3, columns), *({} for _ in range(99))]  # these would take their place
-    again = recycler.dicts(2, {"x": np.array([-0.0, 7])})
-    assert list(map(id, again)) == first[:2]
-    assert repr(again) == "[{'x': -0.0}, {'x': 7.0}]"
-    assert others[0] == [{"x": 0}, {"x": 1}, {"x": 2}]
-    assert gc.isenabled()
 
 
 def test_columns_of_any_layout_and_many_values():
