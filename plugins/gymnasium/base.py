@@ -24,10 +24,6 @@ class Base(Attributes):
         self._screen = Screen(batch)
         self.metadata = self._screen.metadata()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self.metadata = state.get("metadata", self.metadata)  # where released pickles have it
-
     def __copy__(self) -> Self:
         """A shallow copy would step the same lanes."""
         return copy.deepcopy(self)
@@ -107,7 +103,7 @@ class Base(Attributes):
         }
         if self.spec is not None and changes:
             self.spec = dataclasses.replace(self.spec, kwargs=self.spec.kwargs | changes)
-            if "max_episode_steps" in changes:
+            if changes.keys() & {"max_episode_steps", "frame_skip"}:
                 self.spec = with_limit(self.spec, now)
 
 
@@ -118,6 +114,8 @@ def with_limit(spec: EnvSpec, configuration: Configuration) -> EnvSpec:
         limit, kwargs["max_episode_steps"] = NO_LIMIT, configuration.per_lane["max_episode_steps"]
     elif limit == NO_LIMIT and configuration.variant.max_episode_steps:
         kwargs["max_episode_steps"] = NO_LIMIT  # to `make_vec`, a spec's None means the usual one
+    elif limit != NO_LIMIT and configuration.frame_skip > 1:
+        kwargs["max_episode_steps"] = limit  # in ticks, where `make`'s wrapper would count steps
     return dataclasses.replace(
         spec, max_episode_steps=None if limit == NO_LIMIT else limit, kwargs=kwargs
     )

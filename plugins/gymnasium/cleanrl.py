@@ -8,9 +8,8 @@ from gymnasium.vector import VectorWrapper
 from gymnasium.wrappers import utils
 from numpy.typing import NDArray
 
-from fpga_gym_gymnasium.vector import Infos, VectorEnv
-
-Step = tuple[Any, NDArray[Any], NDArray[Any], NDArray[Any], Infos]
+from fpga_gym_gymnasium.stepper import Infos, Step
+from fpga_gym_gymnasium.vector import VectorEnv
 
 RunningMeanStd: Any = utils.RunningMeanStd  # it has no annotations
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import InvalidValueError, StateAttribute, checks, per_lane, seeds
 from fpga_gym_gymnasium.base import UNKNOWN_SEED, Base
-from fpga_gym_kit.attributes import RefusedAttributeError, shaped
+from fpga_gym_kit.attributes import shaped
 
 _SHARED = ("render_mode", "metadata", "spec")
 _SPACES = ("action_space", "observation_space")
@@ -26,7 +26,7 @@ class EachLane(Base):
         if name == "np_random_seed":
             seed = self.np_random_seed
             return tuple([seed] * count if seed == UNKNOWN_SEED else seeds.lane_seeds(seed, count))
-        self._require(name, [*self._offered(), *_SHARED, *_SPACES])
+        self._require("attribute", name, [*self._offered(), *_SHARED, *_SPACES])
         offered = self._offered()
         if isinstance(offered.get(name), StateAttribute):
             state = getattr(self, name)
@@ -43,7 +43,7 @@ class EachLane(Base):
     def set_attr(self, name: str, values: Any) -> None:
         """A list or a tuple has a value for each lane. Anything else is for all of them."""
         count = self._batch.num_envs
-        self._require(name, [*self._offered(), "render_mode"])
+        self._require("attribute", name, [*self._offered(), "render_mode"])
         if not isinstance(values, list | tuple):
             values = [values] * count
         if len(values) != count:
@@ -63,13 +63,6 @@ class EachLane(Base):
                 f"is {values[unlike[0]]!r} and values[0] is {first!r}"
             )
         setattr(self, name, per_lane(values) if unlike else first)
-
-    def _require(self, name: str, known: list[str]) -> None:
-        if name not in known:
-            raise RefusedAttributeError(
-                f"the lanes of {self._batch.env_id} have no {name!r}.{checks.hint(name, known)} "
-                f"They have: {', '.join(known)}."
-            )
 
     def _from_lanes(self, values: NDArray[Any]) -> Any:
         return values

@@ -1,20 +1,18 @@
 """Registers the library, and gives every env an id in Gymnasium's own registry."""
 
 import dataclasses
-import inspect
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from gymnasium.envs import registration
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 
 from fpga_gym_core import (
-    NO_LIMIT,
     Batch,
+    Configuration,
     InvalidTypeError,
     InvalidValueError,
     Library,
@@ -22,11 +20,14 @@ from fpga_gym_core import (
     checks,
     hookimpl,
 )
-from fpga_gym_gymnasium import callers
+from fpga_gym_core.registry import registry
 from fpga_gym_gymnasium.base import with_limit
+from fpga_gym_gymnasium.registered import MaskedRegistered, Registered
 from fpga_gym_gymnasium.single import Env, MaskedEnv
 from fpga_gym_gymnasium.vector import VectorEnv, known_mode
 from fpga_gym_kit.libraries import one_player_batch
+
+Single = TypeVar("Single", bound=Env)
 
 
 class Gymnasium(Library):
@@ -74,39 +75,43 @@ def make_vec(env_id: str, num_envs: int, **keywords: Any) -> VectorEnv:
 
 def make_vec_by_id(env_id: str, num_envs: int, **keywords: Any) -> VectorEnv:
     """For `gymnasium.make_vec`."""
-    return make_vec(env_id, num_envs, **callers.without_backend(keywords))
+    return make_vec(env_id, num_envs, **_without_backend(keywords))
 
 
 def make(env_id: str, **keywords: Any) -> Env:
+    return _single(Env, MaskedEnv, env_id, keywords)
+
+
+def make_without_limit(env_id: str, **keywords: Any) -> Env:
+    """For `gymnasium.make`, which keeps the time limit to itself and adds a wrapper for it."""
+    if "frameskip" in keywords:
+        Configuration(*registry().envs[env_id], {"frame_skip": keywords["frameskip"]})  # may refuse
+        # In Python's own words, which tell a caller that tries it on every env to skip by itself.
+        raise InvalidTypeError("got an unexpected keyword argument 'frameskip': use frame_skip")
+    env = _single(Registered, MaskedRegistered, env_id, _without_backend(keywords))
+    if "max_episode_steps" not in keywords:  # only a spec's kwargs can bring that this far
+        env.leave_limit_to_wrapper()
+    return env
+
+
+def _single(
+    plain: type[Single], masked: type[Single], env_id: str, keywords: dict[str, Any]
+) -> Single:
     batch = Batch(env_id, 1, **keywords)
-    callers.note_single(batch)
-    env = Env(batch) if batch.core.signature.mask_column is None else MaskedEnv(batch)
+    env = plain(batch) if batch.core.signature.mask_column is None else masked(batch)
     env.spec = _spec_of(batch, keywords)
     return env
 
 
-def make_without_limit(env_id: str, **keywords: Any) -> Env | callers.UnderGymEnv:
-    """For `gymnasium.make`, which keeps the time limit to itself and adds a wrapper for it."""
-    keywords = callers.without_backend(keywords)
-    limit = _limit_of_wrapper()
-    if (skip := keywords.pop("frameskip", None)) is not None:
-        return callers.UnderGymEnv(make(env_id, **keywords | {"max_episode_steps": limit}), skip)
-    env = make(env_id, **{"max_episode_steps": NO_LIMIT} | keywords)
-    env._wrapper_limit = limit or NO_LIMIT
-    if (skip := env._batch.configuration.frame_skip) > 1:
-        env.configure(frame_skip=skip)  # which hands it the limit, in ticks
-    return env
-
-
-def _limit_of_wrapper() -> int | None:
-    """The limit of the `gymnasium.make` that is calling, if one is. It passes it to no env."""
-    frame = inspect.currentframe()
-    while frame is not None and frame.f_code is not registration.make.__code__:
-        frame = frame.f_back
-    names = frame.f_locals if frame else {}
-    if (spec := names.get("env_spec")) is None:
-        return None
-    return int(names.get("max_episode_steps") or spec.max_episode_steps or NO_LIMIT)
+def _without_backend(keywords: dict[str, Any]) -> dict[str, Any]:
+    """RLlib's stock runner passes `env_config` on as it is, the same to every env."""
+    if "backend" not in keywords:
+        return keywords
+    if keywords["backend"] != "fpga" or keywords.get("seed") is not None:
+        raise InvalidValueError(
+            'a backend other than "fpga", or one with a seed, needs fpga_gym_rllib.adapt(config)'
+        )
+    return {name: value for name, value in keywords.items() if name != "backend"}
 
 
 def _spec(variant: Variant) -> EnvSpec:

@@ -9,22 +9,11 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
-from fpga_gym_core import (
-    Batch,
-    CallOrderError,
-    Columns,
-    InvalidValueError,
-    Mask,
-    Results,
-    Snapshot,
-    seeds,
-)
+from fpga_gym_core import Batch, CallOrderError, InvalidValueError, Mask, Results, Snapshot, seeds
 from fpga_gym_gymnasium.lanes import EachLane
+from fpga_gym_gymnasium.stepper import Infos, Stepper
 from fpga_gym_kit.attributes import read_only
-
-Infos = dict[str, Any]
 
 _STEPS = {
     AutoresetMode.NEXT_STEP: Batch.step_or_reset,
@@ -36,6 +25,8 @@ _STEPS = {
 class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def __init__(self, batch: Batch, autoreset_mode: AutoresetMode) -> None:
         super().__init__(batch)
+        self._stepper = Stepper(batch, self._screen, _STEPS[autoreset_mode])
+        self.step = self._stepper.step  # type: ignore[method-assign]
         self.autoreset_mode = autoreset_mode
         self.single_action_space = batch.core.action_space()
         self.single_observation_space = batch.core.observation_space()
@@ -46,7 +37,7 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
-        return next(mode for mode, step in _STEPS.items() if step is self._step)
+        return next(mode for mode, step in _STEPS.items() if step is self._stepper.advance)
 
     @autoreset_mode.setter
     def autoreset_mode(self, given: Any) -> None:
@@ -57,7 +48,7 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
                 f"lane between two episodes: reset it first"
             )
         self.metadata["autoreset_mode"] = mode
-        self._step = _STEPS[mode]
+        self._stepper.advance = _STEPS[mode]
         if self.spec is not None:
             self.spec = replace(self.spec, kwargs=self.spec.kwargs | {"autoreset_mode": mode.value})
 
@@ -90,20 +81,8 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if mask is None:
             return self._seen(results)
         lanes = np.flatnonzero(np.asarray(mask))
-        infos = self._infos_of(lanes, tuple(column[lanes] for column in results.columns))
+        infos = self._stepper.infos_of(lanes, tuple(column[lanes] for column in results.columns))
         return self._batch.reader.observation(results.columns), infos
-
-    def step(self, actions: Any, mask: Any = None) -> tuple[Any, NDArray[Any], Mask, Mask, Infos]:
-        """Lanes outside `mask` hold still, even if they have ended: no reward, and neither flag."""
-        batch = self._batch
-        columns, reward, terminated, truncated, ended, finals = self._step(batch, actions, mask)
-        reader = batch.reader
-        infos = self._infos(columns) if reader.info_names else {}
-        if finals is not None and ended is not None and len(ended):
-            infos |= self._final_infos(ended, finals)
-        if batch.render_mode:
-            self._screen.refresh(actions, mask)
-        return reader.observation(columns), reward, terminated, truncated, infos
 
     def restore(self, saved: Snapshot) -> tuple[Any, Infos] | None:
         """Goes back to a snapshot, options too, and returns its observations and infos."""
@@ -140,43 +119,8 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.close()
 
     def _seen(self, results: Results) -> tuple[Any, Infos]:
-        return self._batch.reader.observation(results.columns), self._infos(results.columns)
-
-    def _infos(self, columns: Columns) -> Infos:
-        reader = self._batch.reader
-        infos = reader.info(columns)
-        for name in reader.info_names:
-            infos["_" + name] = self._everyone.copy()
-        return infos
-
-    @cached_property
-    def _everyone(self) -> Mask:
-        return np.ones(self.num_envs, bool)
-
-    def _infos_of(self, lanes: NDArray[np.int64], rows: Columns) -> Infos:
-        """Infos that only some lanes have. The others get zeros."""
-        infos = {}
-        for name, values in self._batch.reader.info(rows).items():
-            infos[name] = np.zeros((self._batch.num_envs, *values.shape[1:]), values.dtype)
-            infos[name][lanes] = values
-            infos[f"_{name}"] = self._marked(lanes)
-        return infos
-
-    def _final_infos(self, lanes: NDArray[np.int64], rows: Columns) -> Infos:
-        observations = map(self._batch.reader.observation, zip(*rows, strict=True))
-        final_obs = np.empty(self._batch.num_envs, object)
-        final_obs[lanes] = np.fromiter(observations, object, len(lanes))
-        return {
-            "final_obs": final_obs,
-            "_final_obs": self._marked(lanes),
-            "final_info": self._infos_of(lanes, rows),
-            "_final_info": self._marked(lanes),
-        }
-
-    def _marked(self, lanes: NDArray[np.int64]) -> Mask:
-        mask = np.zeros(self._batch.num_envs, bool)
-        mask[lanes] = True
-        return mask
+        columns = results.columns
+        return self._batch.reader.observation(columns), self._stepper.infos(columns)
 
 
 def known_mode(mode: Any) -> AutoresetMode:

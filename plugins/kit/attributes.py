@@ -17,6 +17,7 @@ from fpga_gym_core import (
     PerLane,
     StateAttribute,
     checks,
+    moved,
 )
 
 __all__ = ["Attributes", "RefusedAttributeError", "read_only", "shaped"]
@@ -36,11 +37,21 @@ class Attributes(BatchOwner):
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._add_properties()
+
+    def __getattr__(self, name: str) -> Any:
+        if self._offers(name):
+            return self._get(name)
+        # A torch module has such a method too. For any other class, this raises the usual error.
+        return getattr(super(), "__getattr__", super().__getattribute__)(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._offers(name):
+            self._set(name, value)
+        else:
+            super().__setattr__(name, value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._add_properties()
+        vars(self).update(moved.upgraded(state))
 
     @property
     def render_mode(self) -> str | None:
@@ -62,11 +73,18 @@ class Attributes(BatchOwner):
             return [read_only(self._offered()[name])] * len(lanes)
         return [read_only(configuration.lane(lane).core.attributes()[name]) for lane in lanes]
 
-    def _add_properties(self) -> None:
-        # A `__getattr__` would slow every other lookup, and a small batch's step by a tenth.
-        for name in self._offered():
-            if not hasattr(type(self), name):
-                setattr(type(self), name, _property(name))
+    def _offers(self, name: str) -> bool:
+        """Where the library's class has a member of that name, that comes first."""
+        if name.startswith("_") or hasattr(type(self), name) or not hasattr(self, "_batch"):
+            return False
+        return name in self._offered()
+
+    def _require(self, kind: str, name: str, known: list[str]) -> None:
+        if name not in known:
+            raise RefusedAttributeError(
+                f"{self._batch.env_id} has no {kind} {name!r}.{checks.hint(name, known)} "
+                f"It has: {', '.join(known)}."
+            )
 
     def _get(self, name: str) -> Any:
         value = self._offered()[name]
@@ -125,25 +143,6 @@ class Attributes(BatchOwner):
 def _is_near(value: Any, number: float) -> bool:
     """Scripts keep Gymnasium's derived constants in step by hand, where ours follow unasked."""
     return isinstance(value, numbers.Real) and math.isclose(value, number)
-
-
-def _property(name: str) -> property:
-    """Envs of all kinds share a class. On those that do not offer it, the name is the user's."""
-
-    def get(env: Attributes) -> Any:
-        if name in env._offered():
-            return env._get(name)
-        if name not in vars(env):
-            raise RefusedAttributeError(f"{env._batch.env_id} has no attribute {name!r}")
-        return vars(env)[name]
-
-    def put(env: Attributes, value: Any) -> None:
-        if name in env._offered():
-            env._set(name, value)
-        else:
-            vars(env)[name] = value
-
-    return property(get, put)
 
 
 def shaped(name: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:

@@ -1,7 +1,8 @@
 """Refuses envs that a library's vectoriser would play side by side on the same random streams.
 
 A vectoriser makes its envs from one recipe, `seed=` and all, and tells none of them which it is.
-Two equal envs are fine anywhere else, as in a test or a sweep, so the call stack has to decide.
+Two equal envs are fine anywhere else, as in a test or a sweep. Those get the very same calls as a
+vectoriser's, so only the call stack can tell them apart. It decides a refusal, and never a result.
 """
 
 import functools

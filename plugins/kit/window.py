@@ -18,14 +18,12 @@ class Screen:
     since its last reset, until they are rendered.
     """
 
-    # Defaults, since released pickles lack them.
-    env_metadata: dict[str, Any] = {}  # noqa: RUF012 (replaced, by one whose render_fps users edit)
-    _actions: Any = None
-    _films: list[list[Any]] | None = None
-
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._clock: Any = None
+        self._actions: Any = None
+        self._films: list[list[Any]] | None = None
+        self.env_metadata: dict[str, Any] = {}  # where users may edit render_fps
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_clock": None}

@@ -46,8 +46,6 @@ class Monitor:
     The return of an episode whose start it did not see is NaN, and such a one is not logged.
     """
 
-    _logs: Sequence[Log] = ()
-
     def __init__(self, num_envs: int, logs: Sequence[Log]) -> None:
         self._logs = logs
         self._made = time.time()

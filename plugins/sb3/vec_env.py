@@ -27,10 +27,10 @@ from fpga_gym_core import (
     per_lane,
     seeds,
 )
-from fpga_gym_kit.attributes import RefusedAttributeError, read_only
+from fpga_gym_kit.attributes import read_only
 from fpga_gym_kit.libraries import RowAttributes, one_player_batch, stacked_space
 from fpga_gym_kit.window import Screen
-from fpga_gym_sb3.infos import Info, dicts, rows
+from fpga_gym_sb3.dicts import Info, dicts, rows
 from fpga_gym_sb3.monitor import Log, Monitor
 
 Lanes = Sequence[int]
@@ -228,13 +228,6 @@ class VecEnv(RowAttributes, vec_env.VecEnv):
             return range(count)
         listed = indices if isinstance(indices, Iterable) else [indices]
         return [checks.integer("indices", lane, -count, count - 1) % count for lane in listed]
-
-    def _require(self, kind: str, name: str, known: list[str]) -> None:
-        if name not in known:
-            raise RefusedAttributeError(
-                f"{self._batch.env_id} has no {kind} {name!r}.{checks.hint(name, known)} "
-                f"It has: {', '.join(known)}."
-            )
 
     def _methods(self) -> dict[str, Callable[..., list[Any]]]:
         """What `env_method` takes. Each is given the lanes, and has a result for each."""

@@ -79,7 +79,6 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
     `torch.compile` is kept out of whatever touches the batch: it would trace NumPy as torch.
     """
 
-    _unbatched = False
     _apart_in: int | None = None  # the process in which it was seeded, or found to have no twin
 
     def __init__(

@@ -138,6 +138,7 @@ def test_an_option_is_an_attribute_and_other_names_are_the_users():
     assert not hasattr(cart, "g")
     cart.g = "mine"
     assert cart.g == "mine"
+    assert not hasattr(type(ours), "g")
     ours._max_episode_steps = 2
     assert ours.step([0.0])[3]
 
@@ -250,7 +251,7 @@ def test_what_a_vector_env_refuses():
         envs.set_attr("render_mode", [None, "rgb_array"])
     with pytest.raises(ValueError, match="one g for each of 2 lanes, not 3"):
         envs.set_attr("g", [1.0] * 3)
-    with pytest.raises(AttributeError, match=r"no 'stat'\. Did you mean 'state'"):
+    with pytest.raises(AttributeError, match=r"no attribute 'stat'\. Did you mean 'state'"):
         envs.set_attr("stat", 0)
     with pytest.raises(AttributeError, match="num_envs"):
         envs.num_envs = 3

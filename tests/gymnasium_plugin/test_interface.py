@@ -70,21 +70,6 @@ def test_time_limits(make, length):
             break
 
 
-def test_the_limit_of_gymnasium_make_counts_ticks():
-    def steps(env):
-        env.reset(seed=0)
-        return next(step for step in range(1, 999) if env.step([0.0])[3])
-
-    assert steps(gymnasium.make("FPGA/Pendulum-v1", frame_skip=4)) == 50
-    env = gymnasium.make("FPGA/Pendulum-v1", max_episode_steps=30)
-    for skip in (3, 2, 1):
-        env.unwrapped.frame_skip = skip
-        assert steps(env) == 30 // skip
-    env.unwrapped.configure(frame_skip=2, max_episode_steps=60)
-    with pytest.raises(ValueError, match="would still end episodes after 30 steps"):
-        env.unwrapped.configure(frame_skip=1)
-
-
 def test_stock_wrappers_see_what_they_see_in_a_sync_vector_env():
     def wrapped(envs):
         envs = wrappers.RecordEpisodeStatistics(envs)

@@ -5,7 +5,7 @@ import pytest
 from sb3_plugin.test_vec_env import plain
 
 import fpga_gym
-from fpga_gym_sb3.infos import dicts
+from fpga_gym_sb3.dicts import dicts
 
 LANES = 40
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.monitor import Monitor, load_results
 
 import fpga_gym
-from fpga_gym_gymnasium import callers
+from fpga_gym_gymnasium import single
 from fpga_gym_sb3 import BatchedVecEnv
 
 LANES = 6
@@ -124,8 +124,8 @@ def test_what_a_batch_would_leave_out_is_refused(message, tmp_path, monkeypatch)
 
 
 def test_the_slow_route_is_pointed_out_once(monkeypatch, caplog):
-    monkeypatch.setattr(callers, "_hinted", False)
-    monkeypatch.setattr(callers, "_singles", weakref.WeakSet())
+    monkeypatch.setattr(single, "_hinted", False)
+    monkeypatch.setattr(single, "_singles", weakref.WeakSet())
     batched("FPGA/CartPole-v1")
     make_vec_env("FPGA/Pendulum-v1", 2)
     assert not caplog.text

@@ -39,6 +39,10 @@ def test_gym_env_has_the_usual_time_limit(frame_skip):
     assert len(ours.rollout(300)) == len(stock.rollout(300)) == 200 // frame_skip
 
 
+def test_gym_env_counts_a_given_limit_in_ticks():
+    assert len(GymEnv("FPGA/Pendulum-v1", frame_skip=4, max_episode_steps=240).rollout(99)) == 60
+
+
 def test_a_collector_goes_on_after_an_evaluation_on_its_gym_env():
     env = GymEnv("FPGA/CartPole-v1")
     collector = Collector(env, env.rand_action, frames_per_batch=4, total_frames=4)
