@@ -66,7 +66,6 @@ def extension(package: str, includes: list[Path], macros: dict[str, object]) -> 
 setup(
     ext_modules=[
         extension("fpga_gym_cpu", [Path("src/fpga_gym_cpu/kernel")], SHARED_MACROS),
-        extension("fpga_gym_sb3", [], {}),
         extension("fpga_gym_search", [Path("src/fpga_gym_core")], LUCK_MACROS),
     ],
     cmdclass={"build_ext": BuildWithKernels},

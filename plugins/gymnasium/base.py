@@ -103,7 +103,7 @@ class Base(Attributes):
         }
         if self.spec is not None and changes:
             self.spec = dataclasses.replace(self.spec, kwargs=self.spec.kwargs | changes)
-            if changes.keys() & {"max_episode_steps", "frame_skip"}:
+            if "max_episode_steps" in changes:
                 self.spec = with_limit(self.spec, now)
 
 
@@ -114,8 +114,6 @@ def with_limit(spec: EnvSpec, configuration: Configuration) -> EnvSpec:
         limit, kwargs["max_episode_steps"] = NO_LIMIT, configuration.per_lane["max_episode_steps"]
     elif limit == NO_LIMIT and configuration.variant.max_episode_steps:
         kwargs["max_episode_steps"] = NO_LIMIT  # to `make_vec`, a spec's None means the usual one
-    elif limit != NO_LIMIT and configuration.frame_skip > 1:
-        kwargs["max_episode_steps"] = limit  # in ticks, where `make`'s wrapper would count steps
     return dataclasses.replace(
         spec, max_episode_steps=None if limit == NO_LIMIT else limit, kwargs=kwargs
     )

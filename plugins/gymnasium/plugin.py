@@ -1,8 +1,9 @@
 """Registers the library, and gives every env an id in Gymnasium's own registry."""
 
 import dataclasses
+import sys
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -11,6 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 
 from fpga_gym_core import (
+    NO_LIMIT,
     Batch,
     Configuration,
     InvalidTypeError,
@@ -22,12 +24,9 @@ from fpga_gym_core import (
 )
 from fpga_gym_core.registry import registry
 from fpga_gym_gymnasium.base import with_limit
-from fpga_gym_gymnasium.registered import MaskedRegistered, Registered
 from fpga_gym_gymnasium.single import Env, MaskedEnv
 from fpga_gym_gymnasium.vector import VectorEnv, known_mode
 from fpga_gym_kit.libraries import one_player_batch
-
-Single = TypeVar("Single", bound=Env)
 
 
 class Gymnasium(Library):
@@ -79,7 +78,10 @@ def make_vec_by_id(env_id: str, num_envs: int, **keywords: Any) -> VectorEnv:
 
 
 def make(env_id: str, **keywords: Any) -> Env:
-    return _single(Env, MaskedEnv, env_id, keywords)
+    batch = Batch(env_id, 1, **keywords)
+    env = Env(batch) if batch.core.signature.mask_column is None else MaskedEnv(batch)
+    env.spec = _spec_of(batch, keywords)
+    return env
 
 
 def make_without_limit(env_id: str, **keywords: Any) -> Env:
@@ -88,19 +90,20 @@ def make_without_limit(env_id: str, **keywords: Any) -> Env:
         Configuration(*registry().envs[env_id], {"frame_skip": keywords["frameskip"]})  # may refuse
         # In Python's own words, which tell a caller that tries it on every env to skip by itself.
         raise InvalidTypeError("got an unexpected keyword argument 'frameskip': use frame_skip")
-    env = _single(Registered, MaskedRegistered, env_id, _without_backend(keywords))
-    if "max_episode_steps" not in keywords:  # only a spec's kwargs can bring that this far
-        env.leave_limit_to_wrapper()
+    env = make(env_id, **{"max_episode_steps": NO_LIMIT} | _without_backend(keywords))
+    env._wrapper_limit, env._repeats_end = _limit_of_wrapper(sys._getframe(1).f_locals), True
+    if (skip := env._batch.configuration.frame_skip) > 1:
+        env.configure(frame_skip=skip)  # which hands it the limit, in ticks
     return env
 
 
-def _single(
-    plain: type[Single], masked: type[Single], env_id: str, keywords: dict[str, Any]
-) -> Single:
-    batch = Batch(env_id, 1, **keywords)
-    env = plain(batch) if batch.core.signature.mask_column is None else masked(batch)
-    env.spec = _spec_of(batch, keywords)
-    return env
+def _limit_of_wrapper(names: dict[str, Any]) -> int:
+    """From `gymnasium.make`'s own variables, since it tells an env nothing of its limit.
+
+    The limit counts ticks, so an env that skips frames has to know it. An `additional_wrappers`
+    could pass it on, but `gymnasium.make_vec` refuses an id that has those.
+    """
+    return int(names["max_episode_steps"] or names["env_spec"].max_episode_steps or NO_LIMIT)
 
 
 def _without_backend(keywords: dict[str, Any]) -> dict[str, Any]:

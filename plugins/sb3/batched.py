@@ -64,7 +64,7 @@ def _recipe(env: Env) -> dict[str, Any]:
     for wrapper in _wrappers(env):
         _require_built_in(wrapper)
     if spec is not None and isinstance(inner, BatchOwner):
-        recipe = spec.kwargs | inner._batch.configuration.options
+        recipe = spec.kwargs | inner.snapshot().options
     elif spec is not None and type(inner).__module__.startswith("gymnasium.envs."):
         _require_unchanged(inner, gymnasium.make(spec).unwrapped)
         recipe = {"env_id": spec.id} | spec.kwargs

@@ -70,6 +70,21 @@ def test_time_limits(make, length):
             break
 
 
+def test_the_limit_of_gymnasium_make_counts_ticks():
+    def steps(env):
+        env.reset(seed=0)
+        return next(step for step in range(1, 999) if env.step([0.0])[3])
+
+    assert steps(gymnasium.make("FPGA/Pendulum-v1", frame_skip=4)) == 50
+    env = gymnasium.make("FPGA/Pendulum-v1", max_episode_steps=30)
+    for skip in (3, 2, 1):
+        env.unwrapped.frame_skip = skip
+        assert steps(env) == 30 // skip
+    env.unwrapped.configure(frame_skip=2, max_episode_steps=60)
+    with pytest.raises(ValueError, match="would still end episodes after 30 steps"):
+        env.unwrapped.configure(frame_skip=1)
+
+
 def test_stock_wrappers_see_what_they_see_in_a_sync_vector_env():
     def wrapped(envs):
         envs = wrappers.RecordEpisodeStatistics(envs)
@@ -158,3 +173,15 @@ def test_human_mode_shows_the_first_lane_in_a_window():
         shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
         np.testing.assert_array_equal(shown, env.render())
     assert not pygame.display.get_init()
+
+
+def test_under_gymnasium_make_a_step_after_the_end_repeats_it_with_a_warning():
+    env = gymnasium.make("FPGA/FrozenLake-v1", is_slippery=False)
+    env.reset()
+    env.unwrapped.s = 14
+    assert env.step(2)[:4] == (15, 1, True, False)
+    with pytest.warns(UserWarning, match="the episode has ended"):
+        assert env.step(0)[:4] == (15, 0, True, False)
+    env.close()
+    with pytest.raises(fpga_gym.Error, match="closed"):
+        env.step(0)

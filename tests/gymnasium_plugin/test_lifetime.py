@@ -55,11 +55,28 @@ def test_every_autoreset_mode_through_snapshot_pickle_and_spec(mode, steps):
 @pytest.mark.parametrize("env_id", ["CartPole-v1", "MiniRTS-v0"])
 def test_a_spec_keeps_the_time_limit(env_id, limit, make):
     env = make(env_id, max_episode_steps=limit)
-    assert gymnasium.make_vec(env.spec).max_episode_steps == limit
+    remade = [gymnasium.make_vec(env.spec)]
     if isinstance(env, gymnasium.Env):
-        remade = gymnasium.make(env.spec)
-        assert (remade.spec.max_episode_steps or -1) == limit
-        assert remade.unwrapped.max_episode_steps == (limit if env.frame_skip > 1 else -1)
+        remade.append(gymnasium.make(env.spec))
+    assert {e.unwrapped.snapshot().options["max_episode_steps"] for e in remade} == {limit}
+
+
+@pytest.mark.parametrize(("given", "ticks"), [(None, 30_000), (-1, -1), (100, 100), (10**5, 10**5)])
+def test_gymnasium_make_gives_mini_rts_its_limit_in_ticks(given, ticks):
+    env = gymnasium.make("FPGA/MiniRTS-v0", max_episode_steps=given)
+    assert env.unwrapped.max_episode_steps == ticks
+
+
+def test_the_limit_of_gymnasiums_wrapper_is_neither_lost_nor_hidden():
+    wrapped, plain = gymnasium.make("FPGA/CartPole-v1", 30), fpga_gym.make("CartPole-v1")
+    plain.restore(wrapped.unwrapped.snapshot())
+    assert (plain.max_episode_steps, wrapped.unwrapped.max_episode_steps) == (30, -1)
+    for limit in (31, -1):
+        with pytest.raises(ValueError, match="would still end episodes after 30 steps"):
+            wrapped.unwrapped.configure(max_episode_steps=limit)
+    wrapped.unwrapped.configure(max_episode_steps=1)
+    wrapped.reset()
+    assert wrapped.step(0)[3]
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, pickled])
