@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 import numpy as np
 
 from fpga_gym_core.errors import Error, InvalidTypeError, InvalidValueError
+from fpga_gym_core.files import replacing
 from fpga_gym_core.registry import registry
 
 Arrays = dict[str, Any]
@@ -60,6 +61,15 @@ class Archive(NamedTuple):
             return options
         warnings.warn(f"{env_id} skips no frames, so this file's frame_skip is now 1", stacklevel=2)
         return options | {"frame_skip": 1}
+
+    def save(self, path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
+        """Writes exactly `path`. If that fails, a file already there stays as it was."""
+        with self.at(path) as target, replacing(target) as file:
+            self.write(file, header, arrays)
+
+    def load(self, path: str | os.PathLike[str], parse: Callable[[dict[str, Any], Arrays], T]) -> T:
+        with self.at(path) as source, source.open("rb") as file:
+            return self.read(file, str(source), parse)
 
     def write(self, file: IO[bytes], header: dict[str, Any], arrays: Arrays) -> None:
         """It refuses what `read` could not give back."""

@@ -7,7 +7,7 @@ import os
 import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import IO, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from fpga_gym_core import checks
 from fpga_gym_core.batch.archive import Archive, Arrays
 from fpga_gym_core.batch.per_lane import PerLane, options_of, per_lane
 from fpga_gym_core.errors import InvalidValueError
-from fpga_gym_kit.files import replacing
 
 _ARCHIVE = Archive("snapshot", version=2)
 _GROUPS = ("state", "lanes", "episodes", "options")
@@ -77,19 +76,17 @@ class Snapshot:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes exactly `path`. If that fails, a file already there stays as it was."""
-        with _ARCHIVE.at(path) as target, replacing(target) as file:
-            self._write(file)
+        _ARCHIVE.save(path, *self._contents())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Snapshot:
         """Reads a file that `save` wrote. It runs no code from the file."""
-        with _ARCHIVE.at(path) as source, source.open("rb") as file:
-            return _ARCHIVE.read(file, str(source), _from_archive)
+        return _ARCHIVE.load(path, _from_archive)
 
     def to_bytes(self) -> bytes:
         """What `save` would write."""
         buffer = io.BytesIO()
-        self._write(buffer)
+        _ARCHIVE.write(buffer, *self._contents())
         return buffer.getvalue()
 
     @classmethod
@@ -97,17 +94,16 @@ class Snapshot:
         """An error calls the data `source`."""
         return _ARCHIVE.read(io.BytesIO(data), source, _from_archive)
 
-    def _write(self, file: IO[bytes]) -> None:
+    def _contents(self) -> tuple[dict[str, Any], Arrays]:
         own = {k: v.values for k, v in self.options.items() if isinstance(v, PerLane)}
         shared = {name: value for name, value in self.options.items() if name not in own}
         header = {"env_id": self.env_id, "options": shared, "started": self.started}
         groups = self.state, self.lanes, self.episodes, own
-        arrays = {
+        return header, {
             f"{group}.{name}": values
             for group, members in zip(_GROUPS, groups, strict=True)
             for name, values in members.items()
         }
-        _ARCHIVE.write(file, header, arrays)
 
 
 def from_bytes(data: bytes) -> Snapshot:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from fpga_gym_core import Archive, InvalidTypeError, InvalidValueError, checks, network
 from fpga_gym_evaluation.quantise import HEADROOM, Floats, quantise
 from fpga_gym_evaluation.spaces import Actions, Observations, guessed_space
-from fpga_gym_kit.files import replacing
 
 MAX_HIDDEN_LAYERS = 3
 MAX_WIDTH = 2**15
@@ -155,14 +154,12 @@ class Policy:
             members = {} if space is None else space._asdict()
             header[name] = {k: v for k, v in members.items() if not isinstance(v, np.ndarray)}
             arrays |= {f"{name}.{k}": v for k, v in members.items() if isinstance(v, np.ndarray)}
-        with _ARCHIVE.at(path) as target, replacing(target) as file:
-            _ARCHIVE.write(file, header, arrays)
+        _ARCHIVE.save(path, header, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Policy:
         """Reads a file that `save` wrote. It runs no code from the file."""
-        with _ARCHIVE.at(path) as source, source.open("rb") as file:
-            return _ARCHIVE.read(file, str(source), cls._from_archive)
+        return _ARCHIVE.load(path, cls._from_archive)
 
     @classmethod
     def _from_archive(cls, header: dict[str, Any], arrays: dict[str, Any]) -> Policy:
