@@ -1,4 +1,9 @@
-"""The device protocol: what it takes to run lanes. `Batch` checks every argument first."""
+"""The device protocol: what it takes to run lanes. `Batch` checks every argument first.
+
+An optional method that takes work off the host declines by returning None. It has then done
+nothing, and the host does the work through `run`. To raise `DeviceUnavailableError` is to refuse
+the work altogether, as `open` may.
+"""
 
 import ctypes
 from abc import ABC, abstractmethod
@@ -101,7 +106,7 @@ class Lanes(ABC):
         """An optional short cut past NumPy's checks, which cost more than a small batch's step.
 
         If the device can read `actions` as they are, and every element is a valid one from `low`
-        to `high`, this runs the command on every lane. Otherwise it does nothing and returns None.
+        to `high`, this runs the command on every lane. Otherwise it declines.
         """
         return None
 
@@ -122,14 +127,14 @@ class Lanes(ABC):
         """The results of the submitted command."""
         return self._kept
 
-    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool:
+    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool | None:
         """Optional: gives those lanes, or with None all, a record of `Design.settings` each.
 
         From now on each lane takes the `Design.own_words` from its record, and only the others
         from a command. The first call is for all lanes, and one without `settings` undoes it.
-        With False it has done nothing, and the host runs a command for each distinct record.
+        It returns True. If it declines, the host runs a command for each distinct record.
         """
-        return False
+        return None
 
     def require(self, settings: Records) -> None:
         """Optional: raises `DeviceUnavailableError` if it cannot run under one of those records."""
@@ -274,17 +279,16 @@ class Device(ABC):
     def evaluate(self, trial: Trial) -> str | None:
         """Optional: plays a trial with no call for each step, and returns its `runs_on`.
 
-        With None it has done nothing, and the host plays the trial on lanes from `open`. It may
-        raise `DeviceUnavailableError` instead.
+        If it declines, the host plays the trial on lanes from `open`. It may refuse instead.
         """
         return None
 
-    def play_out(self, playouts: Playouts) -> bool:
+    def play_out(self, playouts: Playouts) -> bool | None:
         """Optional: plays them all with no call for each step, and heeds Ctrl-C meanwhile.
 
-        With False it has done nothing, and the host plays them on lanes from `open`.
+        It returns True. If it declines, the host plays them on lanes from `open`.
         """
-        return False
+        return None
 
     @abstractmethod
     def status(self) -> list[Status]:

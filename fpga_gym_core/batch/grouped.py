@@ -19,10 +19,11 @@ class GroupedLanes(WrappedLanes):
         self._settings = settings.copy()
         self._groups: list[Ids] | None = None
 
-    def vary(self, lanes: Ids | None, settings: Records | None) -> bool:
-        if settings is not None:
-            self._settings[... if lanes is None else lanes], self._groups = settings, None
-        return settings is not None
+    def vary(self, lanes: Ids | None, settings: Records | None) -> bool | None:
+        if settings is None:
+            return None
+        self._settings[... if lanes is None else lanes], self._groups = settings, None
+        return True
 
     def run(
         self, op: Op, settings: bytes, actions: NDArray[Any] | None, mask: Mask | None

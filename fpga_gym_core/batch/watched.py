@@ -40,7 +40,7 @@ class WatchedLanes(WrappedLanes):
     def wait(self) -> Results:
         return self._watched(self.inner.wait(), self._submitted)
 
-    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool:
+    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool | None:
         return self.inner.vary(lanes, settings)
 
     def require(self, settings: Records) -> None:

@@ -148,4 +148,4 @@ def _search_on_device(batch: Batch, roots: Records, forest: Forest) -> bool:
         index=index,
         threads=batch.threads,
     )
-    return device.play_out(playouts)
+    return bool(device.play_out(playouts))

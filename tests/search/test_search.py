@@ -198,7 +198,7 @@ def test_the_devices_playouts_equal_the_hosts(env_id, keywords, monkeypatch):
     search = functools.partial(fpga_gym.search, envs, 30, seed=2, **settings)
     visits = search()
     assert visits.any()
-    monkeypatch.setattr(CpuDevice, "play_out", lambda self, playouts: False)
+    monkeypatch.setattr(CpuDevice, "play_out", lambda self, playouts: None)
     assert np.array_equal(search(), visits)
 
 
