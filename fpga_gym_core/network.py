@@ -32,6 +32,12 @@ TANH_KNOTS = tuple(
 
 LUCK_PER_STEP, LUCK_PER_DRAW = 0x9E3779B9, 0x3C6EF373
 LUCK_MIXERS = (0x7FEB352D, 0x846CA68B)
+LUCK_MACROS = {
+    "LUCK_PER_STEP": f"{LUCK_PER_STEP}u",
+    "LUCK_PER_DRAW": f"{LUCK_PER_DRAW}u",
+    "LUCK_MIXERS": ",".join(f"{mixer}u" for mixer in LUCK_MIXERS),
+}
+"""What it takes to draw random actions in C."""
 
 
 class Activation(IntEnum):
@@ -85,7 +91,7 @@ class Inputs(NamedTuple):
         least, most = (limit[guarded] for limit in self.limits)
         if not (inside := (values >= least) & (values <= most)).all():
             first = int(inside.argmin())
-            raise self.refusal(guarded[first % len(guarded)], values.flat[first])
+            raise self.refusal(guarded[first % len(guarded)], float(values.flat[first]))
 
     def refusal(self, element: int, value: float) -> InvalidValueError:
         least, most = (limit[element] for limit in self.limits)
