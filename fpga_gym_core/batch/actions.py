@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import checks
 from fpga_gym_core.env import EnvCore
-from fpga_gym_core.env.legend import Legend
 from fpga_gym_core.errors import DesignError, InvalidActionError, InvalidValueError
 
 _MOST_NAMES = 12  # in an error
@@ -34,7 +33,7 @@ class ActionCheck:
             )
         if core.design.turns:
             _check_moves(core, space)
-        self._names = Legend.of(core).actions
+        self._names = core.legend().actions
         count = field.offsets.size if continuous else len(self._values())
         if len(self._names) not in (0, count):
             raise DesignError(

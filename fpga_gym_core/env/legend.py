@@ -37,11 +37,6 @@ class Legend:
     reply: Callable[[State | None, Any, State], str] | None = None
     tally: str | None = None
 
-    @classmethod
-    def of(cls, core: Any) -> "Legend":
-        """An env's. One that is older than legends may have a keyword of that name instead."""
-        return core.legend() if callable(core.legend) else cls()
-
     def __post_init__(self) -> None:
         self._check_actions()
         self._check_board()
