@@ -4,7 +4,7 @@ This is what authors of envs, devices and libraries import. Users import `fpga_g
 """
 
 from fpga_gym_core import checks, faults, moved, network
-from fpga_gym_core.batch import MAX_THREADS, Batch, BatchOwner, lane_fields, seeds
+from fpga_gym_core.batch import Batch, BatchOwner, lane_fields, seeds
 from fpga_gym_core.batch.archive import Archive
 from fpga_gym_core.batch.columns import ColumnReader
 from fpga_gym_core.batch.configuration import NO_LIMIT, Configuration
@@ -12,6 +12,7 @@ from fpga_gym_core.batch.per_lane import PerLane, per_lane
 from fpga_gym_core.batch.placement import named_device, open_lanes, place
 from fpga_gym_core.batch.rehearsal import rehearsal_of_steps
 from fpga_gym_core.batch.snapshot import Snapshot
+from fpga_gym_core.checks import MAX_THREADS
 from fpga_gym_core.device import (
     MAX_LANES,
     RNG_WORDS,

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 from fpga_gym_core.errors import InvalidTypeError, InvalidValueError
 
+MAX_THREADS = 1024
+
 _LONGEST = 2**24  # the most lanes that a batch can have
 _SEQUENCES = (list, tuple, range)
 _MOST_AXES = 64
@@ -33,6 +35,10 @@ def integer(name: str, value: Any, low: int, high: int) -> int:
     if not low <= whole <= high:
         raise InvalidValueError(allowed)
     return whole
+
+
+def threads(value: Any) -> int | None:
+    return None if value is None else integer("threads", value, 1, MAX_THREADS)
 
 
 def number(name: str, value: Any, low: float, high: float) -> float:

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-import copy
-import dataclasses
-import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,27 +13,14 @@ from fpga_gym_core.batch import lane_fields, lane_ids, seeds
 from fpga_gym_core.batch.actions import ActionCheck
 from fpga_gym_core.batch.columns import ColumnReader
 from fpga_gym_core.batch.configuration import Configuration
-from fpga_gym_core.batch.per_lane import PerLane
-from fpga_gym_core.batch.placement import open_lanes
-from fpga_gym_core.batch.rehearsal import rehearsal_of_steps
-from fpga_gym_core.batch.snapshot import Snapshot
-from fpga_gym_core.batch.viewed import ViewedLanes
+from fpga_gym_core.batch.lease import Lease
+from fpga_gym_core.batch.per_lane import PerLane, completed
+from fpga_gym_core.batch.snapshot import Snapshot, require_fit
 from fpga_gym_core.device import MAX_LANES, Lanes, Mask, Op, Request, Results
 from fpga_gym_core.env import EnvCore
 from fpga_gym_core.env.records import Records
-from fpga_gym_core.env.view import View
-from fpga_gym_core.errors import (
-    CallOrderError,
-    DesignError,
-    Error,
-    InvalidTypeError,
-    InvalidValueError,
-    ResetNeededError,
-    UnknownNameError,
-)
+from fpga_gym_core.errors import CallOrderError, DesignError, ResetNeededError, UnknownNameError
 from fpga_gym_core.registry import EnvName, registry
-
-MAX_THREADS = 1024
 
 _KEYWORDS = ("runs_on", "seed", "threads", "render_mode")
 # Looking a member up in its enum costs a tenth of a small batch's step.
@@ -49,11 +32,15 @@ class Batch:
 
     The three ways to step differ in what becomes of a lane whose episode ends. In each, lanes
     outside `mask` hold still.
+
+    It checks calls and their order. A `Configuration` has its options, an `Origin` its seed, and
+    a `Lease` its lanes on a device.
     """
 
     closed: bool
     configuration: Configuration
     core: EnvCore
+    _lanes: Lanes
 
     def __init__(
         self,
@@ -74,8 +61,7 @@ class Batch:
         known = [*Configuration.option_names(env), *_KEYWORDS]
         checks.keywords(variant.id, "keyword", options, known)
         self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_LANES)
-        if threads is not None:
-            threads = checks.integer("threads", threads, 1, MAX_THREADS)
+        self.threads = checks.threads(threads)
         self.render_modes = _render_modes(env)
         self.set_render_mode(render_mode)
         self._use(Configuration(env, variant, options))
@@ -84,28 +70,18 @@ class Batch:
             require(self.configuration)
         lane_seeds = seeds.initial(seed, self.num_envs)
 
-        self._placement: dict[str, Any] = {"runs_on": runs_on, "threads": threads}
-        self._reward_dtype = reward_dtype
-        self._request = Request(self.core.design, self.num_envs, None, threads, reward_dtype)
-        self._running = False  # reset, not closed, and with no step in flight
+        self._origin = seeds.Origin(seed, lane_seeds)
+        request = Request(self.core.design, self.num_envs, None, self.threads, reward_dtype)
+        self._lease = Lease(runs_on, request)
+        self.running = False  # reset, not closed, and with no step in flight
         self._in_flight = False
         self._ended: Mask | None = None  # None when only the device knows
-        self._kept: Records | None = None  # the lanes, while closed
-        # What the seed leaves to chance is drawn on first use, so that each copy draws its own.
-        self._unsettled = not seeds.is_complete(seed)
-        self._given_seed = copy.copy(seed) if self._unsettled else None
-        self._first_seed = seeds.common(seed, lane_seeds)
         self._open(lane_seeds)
 
-    @property
-    def running(self) -> bool:
-        """Whether the lanes can be stepped and observed now."""
-        return self._running
-
-    @property
-    def threads(self) -> int | None:
-        """The keyword of that name."""
-        return self._request.threads
+    @staticmethod
+    def of(owner: BatchOwner) -> Batch:
+        """The batch inside a library's env. To step it would leave that env out of date."""
+        return owner._batch
 
     def set_render_mode(self, mode: str | None) -> None:
         lists = [f"{each}_list" for each in self.render_modes if each != "human"]
@@ -114,20 +90,16 @@ class Batch:
 
     def first_seed(self) -> int | None:
         """The one seed that all lanes began with, drawn now if need be. None if there was none."""
-        if self._unsettled:
+        if self._origin.is_unsettled:
             self._require_open()
-            lane_seeds = seeds.initial(self._given_seed, self.num_envs)
-            self._lanes.seed(lane_seeds, None)
-            self._first_seed, self._unsettled = seeds.common(self._given_seed, lane_seeds), False
-        return self._first_seed
+            self._origin.settle(self._lanes, self.num_envs)
+        return self._origin.common
 
     def reseed(self, seed: seeds.Seed) -> None:
         """Gives every lane a new random stream. Episodes go on from where they are."""
-        before = self.snapshot()
-        self._lanes.seed(seeds.initial(seed, self.num_envs), None)
-        before.lanes["rng"] = self.snapshot().lanes["rng"]
-        design = self.core.design
-        self._lanes.write(lane_fields.packed(design, before.state, before.lanes, self.num_envs))
+        self._require_open()
+        self.first_seed()
+        seeds.restream(self._lanes, self._lanes.read(), seeds.initial(seed, self.num_envs))
 
     def reset(
         self,
@@ -142,11 +114,11 @@ class Batch:
         """
         if not self.closed:
             self._require_open()
-        chosen = self._mask(mask)
-        if not self._running and chosen is not None and not chosen.all():
+        chosen = None if mask is None else lane_ids.mask_of(mask, self.num_envs)
+        if not self.running and chosen is not None and not chosen.all():
             raise CallOrderError("the first reset must include every lane")
         settings = self.configuration.reset_settings(options)
-        if has_own_options := bool(options and self.configuration.per_lane):
+        if options and self.configuration.per_lane:
             self.configuration.lane_settings(options)  # one lane's options may refuse them
         new_seeds = None if seed is None else seeds.per_lane(seed, self.num_envs)
         self._reopen()
@@ -157,9 +129,11 @@ class Batch:
                 self._lanes.seed(lane_seeds, chosen if given is None else given)
             else:
                 self._lanes.seed(lane_seeds, given & chosen)
-        with self._under_reset_options(options) if has_own_options else contextlib.nullcontext():
+        if options and self.configuration.per_lane:
+            results = self._reset_under(options, chosen)
+        else:
             results = self._lanes.run(Op.RESET, settings, None, chosen)
-        self._running = True
+        self.running = True
         if chosen is None:
             self._ended = np.zeros(self.num_envs, bool)
         elif self._ended is not None:
@@ -168,8 +142,9 @@ class Batch:
 
     def step(self, actions: Any, mask: Any = None) -> Results:
         """No autoreset: a lane that has ended is refused until the caller resets it."""
-        chosen, ended = None if mask is None else self._mask(mask), self._ended
-        if ended is None or not self._running:
+        chosen = None if mask is None else lane_ids.mask_of(mask, self.num_envs)
+        ended = self._ended
+        if ended is None or not self.running:
             ended = self._known_ended()
         refused = ended if chosen is None else ended & chosen
         # Searching bytes takes a fifth of the time of NumPy's quickest call, which one lane feels.
@@ -192,7 +167,7 @@ class Batch:
         return self._step(_STEP_THEN_RESET, actions, mask)
 
     def _step(self, op: Op, actions: Any, mask: Any) -> Results:
-        if not self._running:
+        if not self.running:
             self._require_running()
         check, settings = self.check_actions, self.configuration.settings
         self._ended = None
@@ -203,18 +178,20 @@ class Batch:
                 results = self._lanes.try_run(op, settings, actions, check.low, check.high)
             if results is not None:
                 return results
-        return self._lanes.run(op, settings, check(actions, self.num_envs), self._mask(mask))
+        actions = check(actions, self.num_envs)
+        chosen = None if mask is None else lane_ids.mask_of(mask, self.num_envs)
+        return self._lanes.run(op, settings, actions, chosen)
 
     def submit(self, actions: Any, ids: NDArray[np.int64] | None = None) -> NDArray[Any]:
         """Starts `step_then_reset`, whose results `wait` gives. Returns the checked actions.
 
         `ids` are the lanes' numbers in an error.
         """
-        if not self._running:
+        if not self.running:
             self._require_running()
         checked = self.check_actions(actions, self.num_envs, ids)
         self._lanes.submit(_STEP_THEN_RESET, self.configuration.settings, checked, None)
-        self._in_flight, self._running, self._ended = True, False, None
+        self._in_flight, self.running, self._ended = True, False, None
         return checked
 
     def done(self, timeout: float = 0.0) -> bool:
@@ -227,9 +204,9 @@ class Batch:
         try:
             results = self._lanes.wait()
         except DesignError:  # the step is over, though a lane has stopped
-            self._in_flight, self._running = False, True
+            self._in_flight, self.running = False, True
             raise
-        self._in_flight, self._running = False, True
+        self._in_flight, self.running = False, True
         return results
 
     def observe(self) -> Results:
@@ -245,17 +222,16 @@ class Batch:
     def configure(self, **options: Any) -> None:
         """Changes options from the next call on. Episodes go on from where they are."""
         self._require_open()
-        present, named = self.configuration.options, []
+        present = self.configuration.options
         checks.keywords(self.env_id, "option", options, present)
-        for name, value in options.items():
-            if isinstance(value, PerLane) and value.lanes is not None:
-                options[name], lanes = value.over(name, present[name], self.num_envs)
-                named.append(lanes)
-        if named and len(named) == len(options) and self.configuration.per_lane:
-            is_same = all(np.array_equal(lanes, named[0]) for lanes in named[1:])
-            self._change_lanes(options, named[0] if is_same else np.concatenate(named))
-        else:
+        options, lanes = completed(options, present, self.num_envs)
+        if lanes is None or not self.configuration.per_lane:
             self._change(self._replaced(present | options))
+            return
+        configuration = self.configuration.with_lanes(options)
+        if not configuration.apply_in(lanes, options.keys(), self._lanes):
+            self._lanes = self._lease.under(configuration)
+        self.configuration = configuration
 
     def copy_lanes(
         self, source_ids: Any, target_ids: Any, *, rng: bool = True, see_hidden: bool = False
@@ -278,7 +254,7 @@ class Batch:
         if own := self.configuration.per_lane:
             self.configure(**{k: PerLane(v.values[sources], targets) for k, v in own.items()})
         if redraws:
-            lane_fields.redraw(self.configuration, self._varied, targets)
+            lane_fields.redraw(self.configuration, self._lanes, targets)
 
     def snapshot(self) -> Snapshot:
         self.first_seed()
@@ -292,36 +268,22 @@ class Batch:
             options=self.configuration.options,
             state=state,
             lanes=lanes,
-            started=self._running,
+            started=self.running,
         )
 
     def restore(self, saved: Snapshot) -> Results | None:
         """Takes a snapshot's lanes and options. Observes them, unless they await a first reset."""
         if not self.closed:
             self._require_open()
-        if not isinstance(saved, Snapshot):
-            raise InvalidTypeError(
-                f"restore takes a Snapshot, not {reprlib.repr(saved)}. Snapshot.load reads a file."
-            )
-        if (saved.env_id, saved.num_envs) != (self.env_id, self.num_envs):
-            raise InvalidValueError(
-                f"the snapshot holds {saved.num_envs} lanes of {saved.env_id}, "
-                f"but these are {self.num_envs} of {self.env_id}"
-            )
-        for name, values in saved.episodes.items():
-            checks.array(f"episodes.{name}", values, (self.num_envs,))
+        require_fit(saved, self.env_id, self.num_envs)
         configuration = self._replaced(saved.options)
         lanes = lane_fields.to_records(configuration.core, saved.state, saved.lanes, self.num_envs)
         self._reopen()
         self._change(configuration)
         self._lanes.write(lanes)
-        self._first_seed, self._unsettled = None, False
-        self._running, self._ended = saved.started, None
+        self._origin.forget()
+        self.running, self._ended = saved.started, None
         return self.observe() if saved.started else None
-
-    def check_lanes(self, saved: Snapshot) -> None:
-        """Refuses a snapshot, of any size, whose lanes `restore` would refuse."""
-        lane_fields.to_records(self.core, saved.state, saved.lanes, saved.num_envs)
 
     def draw(self, lanes: Iterable[int]) -> list[NDArray[np.uint8]]:
         """An RGB image of each of those lanes."""
@@ -335,70 +297,37 @@ class Batch:
     def close(self) -> None:
         """Gives the device back. Only `reset` and `restore` work afterwards."""
         try:
-            if not (self.closed or self._in_flight or self._device.is_interrupted()):
-                with contextlib.suppress(Error):  # a device that has failed must still be closed
-                    self._kept = self._lanes.read()
+            self._lease.close(keep=not (self.closed or self._in_flight))
         finally:
-            self._lanes.close()
-            self.closed, self._running, self._in_flight = True, False, False
+            self.closed, self.running, self._in_flight = True, False, False
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[Any, ...]]:
-        keywords = self._placement | {"render_mode": self.render_mode}
-        if self._unsettled:
-            keywords["seed"] = self._given_seed
-        return _resumed, (self._snapshot(), self._reward_dtype, keywords, self.address)
+        keywords: dict[str, Any] = {"runs_on": self._lease.runs_on, "threads": self.threads}
+        keywords["render_mode"] = self.render_mode
+        if self._origin.is_unsettled:
+            keywords["seed"] = self._origin.given
+        reward_dtype = self._lease.request.reward_dtype
+        return _resumed, (self._snapshot(), reward_dtype, keywords, self.address)
 
     def _open(self, lane_seeds: NDArray[np.uint64]) -> None:
-        configuration, runs_on = self.configuration, self._placement["runs_on"]
-        request = dataclasses.replace(self._request, per_lane=bool(configuration.per_lane))
-        rehearsal = rehearsal_of_steps(configuration, request)
-        lanes = open_lanes(runs_on, request, rehearsal, configuration.lane_settings())
-        try:
-            if self._kept is None:
-                lanes.seed(lane_seeds, None)
-            else:
-                lanes.write(self._kept)
-            self._show(configuration.apply(lanes))
-        except BaseException:
-            lanes.close()
-            raise
-        self._device, self.runs_on, self.closed, self._kept = lanes, lanes.runs_on, False, None
+        self._lanes = self._lease.open(self.configuration, lane_seeds)
+        self.runs_on, self.closed = self._lanes.runs_on, False
 
     def _reopen(self) -> None:
         if self.closed:
             self._open(seeds.initial(None, self.num_envs))
 
-    def _show(self, lanes: Lanes) -> None:
-        """Puts the present options' view, if they have one, in front of lanes that heed them."""
-        view, self._varied = self.core.signature, lanes
-        self._lanes = (
-            ViewedLanes(lanes, view, self.core.design) if isinstance(view, View) else lanes
-        )
-
-    @contextlib.contextmanager
-    def _under_reset_options(self, options: Mapping[str, Any] | None) -> Iterator[None]:
-        """Lanes with settings of their own would not see them in a command's."""
-        self._show(self.configuration.apply(self._device, options))
+    def _reset_under(self, options: Mapping[str, Any], mask: Mask | None) -> Results:
+        """Lanes with settings of their own would not see reset options in a command's."""
+        lanes = self._lease.under(self.configuration, options)
         try:
-            yield
+            return lanes.run(Op.RESET, self.configuration.reset_settings(options), None, mask)
         finally:
-            self._show(self.configuration.apply(self._device))
+            self._lanes = self._lease.under(self.configuration)
 
     def _change(self, configuration: Configuration) -> None:
-        lanes = configuration.apply(self._device)  # first, since the device may refuse
+        self._lanes = self._lease.under(configuration)  # first, since the device may refuse
         self._use(configuration)
-        self._show(lanes)
-
-    def _change_lanes(self, per_lane: dict[str, PerLane], lanes: lane_ids.Ids) -> None:
-        """Takes options that are new only in those lanes, with no work for the others."""
-        configuration = self.configuration.with_lanes(per_lane)
-        rows = configuration.settings_of(lanes)
-        self._device.require(rows)
-        fits = per_lane.keys() <= self.core.ranges.keys() or configuration.fits_own_words(rows)
-        if fits and self._varied.vary(lanes, rows):
-            self.configuration = configuration
-        else:
-            self._change(configuration)
 
     def _replaced(self, options: Mapping[str, Any]) -> Configuration:
         configuration = self.configuration.replaced(options)
@@ -410,14 +339,6 @@ class Batch:
         self.check_actions, self.reader = ActionCheck(core), ColumnReader(core)
         self.configuration, self.core = configuration, core
         self.env_id = configuration.variant.id
-
-    def _mask(self, mask: Any) -> Mask | None:
-        if mask is None:
-            return None
-        chosen = checks.array("mask", mask, (self.num_envs,))
-        if chosen.dtype != np.bool_:
-            raise InvalidTypeError(f"mask must hold booleans, not {chosen.dtype}")
-        return np.ascontiguousarray(chosen)
 
     def _known_ended(self) -> Mask:
         self._require_running()
@@ -433,7 +354,7 @@ class Batch:
 
     def _require_running(self) -> None:
         self._require_open()
-        if not self._running:
+        if not self.running:
             raise ResetNeededError("call reset first: no episode has begun")
 
 
@@ -445,6 +366,7 @@ def _render_modes(env: type[EnvCore]) -> list[str]:
 def _resumed(
     saved: Snapshot, reward_dtype: type[np.floating], keywords: dict[str, Any], address: str
 ) -> Batch:
+    """Pickles call this by name."""
     # An env that was made by a path may since have been installed, and the path be gone.
     try:
         batch = Batch(address, saved.num_envs, reward_dtype, **keywords, **saved.options)

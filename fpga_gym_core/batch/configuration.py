@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import inspect
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from fpga_gym_core import checks
 from fpga_gym_core.batch.grouped import GroupedLanes
 from fpga_gym_core.batch.lane_ids import Ids, alike
 from fpga_gym_core.batch.per_lane import PerLane, options_of
-from fpga_gym_core.device import Lanes
+from fpga_gym_core.device import Lanes, Request
 from fpga_gym_core.env import EnvCore, Variant, records
 from fpga_gym_core.env.design import LIMITS, MAX_EPISODE_STEPS, MAX_FRAME_SKIP
 from fpga_gym_core.env.records import Records
@@ -90,6 +90,10 @@ class Configuration:
         """For a batch of only those lanes, which are a slice or an array of their numbers."""
         return options_of(self.options, lanes)
 
+    def part(self, lanes: Any) -> Configuration:
+        """That of such a batch."""
+        return self.replaced(self.options_of(lanes))
+
     def replaced(self, options: Mapping[str, Any]) -> Configuration:
         """The same env under other options, which must keep its spaces, players and design."""
         other = self._under(options)
@@ -99,6 +103,10 @@ class Configuration:
     def with_lanes(self, per_lane: Mapping[str, PerLane]) -> Configuration:
         """A cheap `replaced`, for when few lanes change. It is `settings_of` that checks those."""
         return _with(self, per_lane=self.per_lane | dict(per_lane), _lane_settings=None)
+
+    def request(self, count: int, threads: int | None = None) -> Request:
+        """For that many lanes that are to heed these options."""
+        return Request(self.core.design, count, threads=threads, per_lane=bool(self.per_lane))
 
     def lane_settings(self, reset_options: Mapping[str, Any] | None = None) -> Records:
         """A record for each lane or, without `per_lane`, the one that they share."""
@@ -140,6 +148,13 @@ class Configuration:
             return lanes
         lanes.vary(None, None)
         return GroupedLanes(lanes, rows) if self.per_lane else lanes
+
+    def apply_in(self, ids: Ids, names: Set[str], lanes: Lanes) -> bool:
+        """Gives what `apply` gave those lanes' new options alone. False if it takes `apply`."""
+        rows = self.settings_of(ids)
+        lanes.require(rows)
+        fits = names <= self.core.ranges.keys() or self.fits_own_words(rows)
+        return bool(fits and lanes.vary(ids, rows))
 
     def _under(self, options: Mapping[str, Any]) -> Configuration:
         return Configuration(type(self.core), self.variant, options)

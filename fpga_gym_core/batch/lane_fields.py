@@ -24,21 +24,6 @@ def from_records(design: Design, lanes: Records) -> tuple[Fields, Fields]:
     return state, fields
 
 
-def packed(
-    design: Design, state: Mapping[str, Any], lanes: Mapping[str, Any], count: int
-) -> Records:
-    """Refuses what the hardware could not hold."""
-    values = {**{_STATE + name: column for name, column in state.items()}, **lanes}
-    fields = design.lane.fields()
-    if wrong := values.keys() ^ {field.name for field in fields}:
-        raise InvalidValueError(
-            f"the snapshot's fields are not this env's: they differ in {', '.join(sorted(wrong))}"
-        )
-    result = np.zeros((count, design.lane_words), np.uint32)
-    records.pack(fields, values, result)
-    return result
-
-
 def overwrite(design: Design, state: Mapping[str, Any], lanes: Records) -> None:
     """Changes some of the env's fields in place."""
     values = {_STATE + name: np.asarray(column) for name, column in state.items()}
@@ -52,7 +37,14 @@ def to_records(
     core: EnvCore, state: Mapping[str, Any], lanes: Mapping[str, Any], count: int
 ) -> Records:
     """Refuses what the hardware could not hold, or could not go on from."""
-    result = packed(core.design, state, lanes, count)
+    values = {**{_STATE + name: column for name, column in state.items()}, **lanes}
+    fields = core.design.lane.fields()
+    if wrong := values.keys() ^ {field.name for field in fields}:
+        raise InvalidValueError(
+            f"the snapshot's fields are not this env's: they differ in {', '.join(sorted(wrong))}"
+        )
+    result = np.zeros((count, core.design.lane_words), np.uint32)
+    records.pack(fields, values, result)
     rng = np.asarray(lanes["rng"])
     checks.elements("rng", rng, np.asarray(rng.any(axis=1)), "other than all zeros", lanes=True)
     ended = np.asarray(lanes["ended"], bool)

@@ -1,4 +1,4 @@
-"""Checks the numbers by which a caller names lanes."""
+"""Checks the numbers and masks by which a caller names lanes."""
 
 import reprlib
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpga_gym_core import checks
+from fpga_gym_core.device import Mask
 from fpga_gym_core.errors import InvalidTypeError, InvalidValueError
 
 Ids = NDArray[np.int64]
@@ -36,6 +37,13 @@ def chosen(lanes: NDArray[Any], num_lanes: int) -> Ids:
     if lanes.dtype == np.bool_:
         return checks.array("a mask of lanes", lanes, (num_lanes,)).nonzero()[0]
     return _checked("lanes", lanes, num_lanes)
+
+
+def mask_of(given: Any, num_lanes: int) -> Mask:
+    flags = checks.array("mask", given, (num_lanes,))
+    if flags.dtype != np.bool_:
+        raise InvalidTypeError(f"mask must hold booleans, not {flags.dtype}")
+    return np.ascontiguousarray(flags)
 
 
 def alike(rows: NDArray[Any]) -> list[Ids]:

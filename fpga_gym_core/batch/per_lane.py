@@ -77,6 +77,21 @@ class PerLane:
         return PerLane(merged), ids
 
 
+def completed(
+    changes: dict[str, Any], present: dict[str, Any], count: int
+) -> tuple[dict[str, Any], lane_ids.Ids | None]:
+    """The changes with a value for every lane, and the lanes that they name if they all do."""
+    whole, named = dict(changes), []
+    for name, value in changes.items():
+        if isinstance(value, PerLane) and value.lanes is not None:
+            whole[name], lanes = value.over(name, present[name], count)
+            named.append(lanes)
+    if not named or len(named) < len(changes):
+        return whole, None
+    is_same = all(np.array_equal(lanes, named[0]) for lanes in named[1:])
+    return whole, named[0] if is_same else np.concatenate(named)
+
+
 def options_of(options: dict[str, Any], lanes: Any) -> dict[str, Any]:
     """Those of a batch that has only `lanes`, which is a NumPy index."""
     return {

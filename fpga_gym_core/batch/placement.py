@@ -1,6 +1,5 @@
 """Turns `runs_on` into lanes on a device."""
 
-import contextlib
 import dataclasses
 import logging
 import os
@@ -8,10 +7,9 @@ import warnings
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
-from fpga_gym_core.batch.watched import WatchedLanes
+from fpga_gym_core.batch.wrapped import WatchedLanes
 from fpga_gym_core.device import Bid, Device, Lanes, Rehearsal, Request
 from fpga_gym_core.env.design import Design
-from fpga_gym_core.env.records import Records
 from fpga_gym_core.errors import (
     DeviceUnavailableError,
     InvalidTypeError,
@@ -31,25 +29,12 @@ class _Placed(Protocol):
 Placed = TypeVar("Placed", bound=_Placed)
 
 
-def open_lanes(
-    runs_on: str | None,
-    request: Request,
-    rehearsal: Rehearsal | None = None,
-    settings: Records | None = None,
-) -> Lanes:
-    """Lanes on the device that `runs_on` names, with none of `Batch`'s checks.
-
-    A device that cannot run under each record of `settings` is refused.
-    """
+def open_lanes(runs_on: str | None, request: Request, rehearsal: Rehearsal | None = None) -> Lanes:
+    """Lanes on the device that `runs_on` names, with none of `Batch`'s checks."""
 
     def open_on(runs_on: str) -> Lanes:
         device, index = named_device(runs_on, request.design)
-        with contextlib.ExitStack() as stack:
-            lanes = device.open(dataclasses.replace(request, index=index))
-            stack.callback(lanes.close)
-            if settings is not None:
-                lanes.require(settings)
-            stack.pop_all()
+        lanes = device.open(dataclasses.replace(request, index=index))
         return WatchedLanes(lanes) if lanes.faults else lanes
 
     return place(runs_on, request.design.name, open_on, rehearsal)

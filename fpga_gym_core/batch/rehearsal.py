@@ -18,7 +18,7 @@ def rehearsal_of_steps(configuration: Configuration, request: Request) -> Rehear
     settings, count, field = configuration.settings, request.num_lanes, request.design.action_field
 
     def rate(runs_on: str) -> float:
-        actions = np.zeros((count, *field.shape), np.float32 if field.scalar.is_float else np.int64)
+        actions = np.zeros((count, *field.shape), request.design.action_dtype)
         seconds: list[float] = []
         with contextlib.closing(open_lanes(runs_on, request)) as opened:
             lanes = configuration.apply(opened)

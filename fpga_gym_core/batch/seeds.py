@@ -1,5 +1,6 @@
 """From a user's seed to one seed for each lane."""
 
+import copy
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpga_gym_core import checks
-from fpga_gym_core.device import MAX_LANES, Mask
+from fpga_gym_core.device import MAX_LANES, RNG_WORDS, Lanes, Mask
+from fpga_gym_core.env.records import Records
 from fpga_gym_core.errors import InvalidValueError
 
 MAX_SEED = 2**64 - 1
@@ -30,14 +32,26 @@ def fresh_seed() -> int:
     return secrets.randbits(63)
 
 
-def is_complete(seed: Any) -> bool:
-    """Whether it leaves no lane to chance."""
-    return seed is not None and not (isinstance(seed, Sequence) and None in seed)
+class Origin:
+    """The seed that a batch was made with.
 
+    What it leaves to chance is drawn anew on first use, so that each copy draws its own.
+    """
 
-def common(seed: Any, lane_seeds: NDArray[np.uint64]) -> int | None:
-    """The integer that stands for what `initial` made of `seed`. A list of several has none."""
-    return int(lane_seeds[0]) if len(lane_seeds) == 1 or np.ndim(seed) == 0 else None
+    def __init__(self, seed: Any, lane_seeds: NDArray[np.uint64]) -> None:
+        """`lane_seeds` is what `initial` made of `seed`."""
+        self.is_unsettled = seed is None or (isinstance(seed, Sequence) and None in seed)
+        self.given = copy.copy(seed) if self.is_unsettled else None
+        # The one integer that stands for all lanes' seeds. A list of several has none.
+        self.common = int(lane_seeds[0]) if len(lane_seeds) == 1 or np.ndim(seed) == 0 else None
+
+    def settle(self, lanes: Lanes, n: int) -> None:
+        lane_seeds = initial(self.given, n)
+        lanes.seed(lane_seeds, None)
+        self.is_unsettled, self.common = False, Origin(self.given, lane_seeds).common
+
+    def forget(self) -> None:
+        self.is_unsettled, self.common = False, None
 
 
 def initial(seed: Any, n: int) -> NDArray[np.uint64]:
@@ -62,6 +76,13 @@ def per_lane(seed: Any, n: int) -> tuple[NDArray[np.uint64], Mask | None]:
         for lane, one in enumerate(seed)
     ]
     return np.array(seeds, np.uint64), np.array([one is not None for one in seed])
+
+
+def restream(lanes: Lanes, records: Records, seeds: NDArray[np.uint64]) -> None:
+    """Gives the lanes those records, but the random streams that begin at those seeds."""
+    lanes.seed(seeds, None)
+    records[:, :RNG_WORDS] = lanes.read()[:, :RNG_WORDS]
+    lanes.write(records)
 
 
 def _spread(seed: Any, n: int) -> NDArray[np.uint64]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fpga_gym_core import checks
 from fpga_gym_core.batch.archive import Archive, Arrays
 from fpga_gym_core.batch.per_lane import PerLane, options_of, per_lane
-from fpga_gym_core.errors import InvalidValueError
+from fpga_gym_core.errors import InvalidTypeError, InvalidValueError
 
 _ARCHIVE = Archive("snapshot", version=2)
 _GROUPS = ("state", "lanes", "episodes", "options")
@@ -104,6 +104,21 @@ class Snapshot:
             for group, members in zip(_GROUPS, groups, strict=True)
             for name, values in members.items()
         }
+
+
+def require_fit(saved: Snapshot, env_id: str, count: int) -> None:
+    """Refuses what is no snapshot of that many lanes of that env."""
+    if not isinstance(saved, Snapshot):
+        raise InvalidTypeError(
+            f"restore takes a Snapshot, not {reprlib.repr(saved)}. Snapshot.load reads a file."
+        )
+    if (saved.env_id, saved.num_envs) != (env_id, count):
+        raise InvalidValueError(
+            f"the snapshot holds {saved.num_envs} lanes of {saved.env_id}, "
+            f"but these are {count} of {env_id}"
+        )
+    for name, values in saved.episodes.items():
+        checks.array(f"episodes.{name}", values, (count,))
 
 
 def from_bytes(data: bytes) -> Snapshot:

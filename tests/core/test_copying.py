@@ -30,7 +30,7 @@ def copies_as_numpy_would(batch):
         for name, values in expected.items():
             if rng or name != "rng":
                 values[targets] = values[sources]
-        batch.copy_lanes(sources, targets, rng=rng)
+        batch.copy_lanes(sources, targets, rng=rng, see_hidden=True)
         same(f"{count} lanes with rng={rng}", fields(batch), expected)
         batch.step_or_reset(np.arange(LANES) % 2)
 
