@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fpga_gym_core import InvalidValueError
@@ -23,8 +22,7 @@ _NOTICEABLE, _TOO_MUCH = 0.01, 0.05
 def compare(policy: "Policy", found: Converted) -> str | None:
     """Refuses one that differs, unless by a little rounding. Then it says what that has changed."""
     seen = found.observations or unknown_observations(policy.inputs)
-    single = Actions.of(spaces.Box(-np.inf, np.inf, (1,)))
-    actions = found.actions or (single if policy.outputs == 1 else Actions(policy.outputs))
+    actions = found.actions or Actions.guessed(policy.outputs)
     rows = _probes(seen) if found.real is None else found.real
     policy._make_room(seen, actions, rows)
     integers = policy.network(seen, actions)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import (
     MAX_LANES,
-    MAX_THREADS,
     NO_LIMIT,
     Configuration,
     InvalidTypeError,
@@ -75,8 +74,7 @@ def evaluate(
     known = [*Configuration.option_names(env), *_KEYWORDS]
     checks.keywords(variant.id, "keyword", options, known)
     episodes = checks.integer("episodes", episodes, 1, MAX_LANES)
-    if threads is not None:
-        threads = checks.integer("threads", threads, 1, MAX_THREADS)
+    threads = checks.threads(threads)
     configuration = Configuration(env, variant, options)
     configuration.require_lanes(episodes)
     if (limits := configuration.per_lane.get("max_episode_steps")) is not None:
@@ -120,11 +118,7 @@ def evaluate(
     )
 
 
-class _Played(NamedTuple):
-    runs_on: str
-
-
-def _play(address: str, trial: Trial, configuration: Configuration, runs_on: str) -> _Played:
+def _play(address: str, trial: Trial, configuration: Configuration, runs_on: str) -> Episodes:
     device, index = named_device(runs_on, trial.design)
     view, space = configuration.core.view(), configuration.core.action_space()
     needs_host = bool((view and not view.is_selection) or np.any(getattr(space, "start", 0)))
@@ -133,14 +127,15 @@ def _play(address: str, trial: Trial, configuration: Configuration, runs_on: str
         trial = dataclasses.replace(trial, lane_settings=rows)
         needs_host |= not (device.evaluates_per_lane and configuration.fits_own_words(rows))
     played_on = None if needs_host else device.evaluate(dataclasses.replace(trial, index=index))
-    return _Played(played_on or play_by_steps(trial, address, configuration, runs_on))
+    played_on = played_on or play_by_steps(trial, address, configuration, runs_on)
+    return Episodes(trial.returns, trial.lengths, played_on)
 
 
 def _watch_sample(trial: Trial, configuration: Configuration, play: Play) -> None:
     """A card cannot tell that a guarded value left its range, so the CPU plays some again."""
     members = len(trial.lengths)
     episodes = -(-_WATCHED_EPISODES // members)
-    fewer = configuration.replaced(configuration.options_of(slice(episodes)))
+    fewer = configuration.part(slice(episodes))
     play(sample_of(trial, fewer.settings, members, episodes), fewer, "cpu")
 
 

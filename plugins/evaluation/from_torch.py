@@ -51,11 +51,8 @@ def convert(
     else:
         chain = chain_of(module, may_choose=not actions or actions.lows is None)
         actions = actions or (Actions(chain.outputs) if chain.chooses else None)
-    if seen and seen.inputs != chain.inputs:
-        raise InvalidValueError(
-            f"observation_space makes {seen.inputs} inputs, and the first layer takes "
-            f"{chain.inputs}"
-        )
+    if seen:
+        seen.require_inputs(chain.inputs)
     if normalization:
         chain.layers[0] = _normalised(chain.layers[0], seen, normalization)
 

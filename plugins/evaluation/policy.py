@@ -105,8 +105,7 @@ class Policy:
         observations = self._observations or Observations.of(
             guessed_space(obs, self.inputs, leading=1 + bool(self.members)), bounds=False
         )
-        one = Actions(1, (1,), lows=np.zeros(1)).unbounded()
-        actions = self._actions or (one if self.outputs == 1 else Actions(self.outputs))
+        actions = self._actions or Actions.guessed(self.outputs)
         elements = observations.elements(obs)
         *leading, count = elements.shape
         if self.members and leading[:1] != [self.members]:
@@ -187,11 +186,8 @@ class Policy:
                 return
 
     def _describe(self, observations: Observations | None, actions: Actions | None) -> None:
-        if observations and observations.inputs != self.inputs:
-            raise InvalidValueError(
-                f"observation_space makes {observations.inputs} inputs, and the first layer takes "
-                f"{self.inputs}"
-            )
+        if observations:
+            observations.require_inputs(self.inputs)
         if actions and actions.size != self.outputs:
             raise InvalidValueError(
                 f"action_space needs {actions.size} outputs, and the last layer has {self.outputs}"

@@ -10,6 +10,7 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from fpga_gym_core import Batch, BatchOwner, InvalidValueError
+from fpga_gym_core.registry import registry
 from fpga_gym_evaluation.modules import Chain, chain_of, torch
 from fpga_gym_evaluation.quantise import Floats
 from fpga_gym_evaluation.spaces import Actions
@@ -93,18 +94,18 @@ def real_observations(model: Any, outputs: Callable[[Any], Floats]) -> NDArray[A
     if isinstance(inner, BatchOwner) and all(
         _kind(env) in ("VecNormalize", "VecFrameStack") for env in wrappers
     ):
-        obs: Any = _played(inner, wrappers, outputs)
+        obs: Any = _played(Batch.of(inner), wrappers, outputs)
     elif (obs := _remembered(model)) is None:
         return None
     return np.asarray(obs[np.random.default_rng(0).permutation(len(obs))[:_KEPT]])
 
 
-def _played(inner: Any, wrappers: list[Any], outputs: Callable[[Any], Floats]) -> NDArray[Any]:
+def _played(theirs: Batch, wrappers: list[Any], outputs: Callable[[Any], Floats]) -> NDArray[Any]:
     """Lanes range from following the network to acting at random, so as to see more."""
-    theirs, rng = inner._batch, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     options = theirs.configuration.options_of(np.arange(_LANES) % theirs.num_envs)
-    batch = Batch(theirs.address, _LANES, runs_on="cpu", seed=0, threads=1, **options)
-    envs = bare = type(inner)(batch)
+    options |= {"runs_on": "cpu", "seed": 0, "threads": 1}
+    envs = bare = registry().libraries["sb3"].make_vec(theirs.address, _LANES, **options)
     for env in reversed(wrappers):
         if _kind(env) == "VecFrameStack":
             order = "first" if env.stacked_obs.channels_first else "last"
@@ -120,7 +121,7 @@ def _played(inner: Any, wrappers: list[Any], outputs: Callable[[Any], Floats]) -
                 low, high = space.low.ravel(), space.high.ravel()
                 actions = np.where(is_random, low + drawn * (high - low), wanted).clip(low, high)
             else:
-                masked = batch.core.signature.mask_column is not None
+                masked = theirs.core.signature.mask_column is not None
                 legal = bare.env_method("action_masks") if masked else True
                 scores = np.where(legal, np.where(is_random, drawn, wanted), -np.inf)
                 actions = scores.argmax(axis=1) + space.start

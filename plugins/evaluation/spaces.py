@@ -60,6 +60,12 @@ class Observations(NamedTuple):
     def inputs(self) -> int:
         return int(np.where(self.one_hot, self.highs - self.lows + 1, 1).sum())
 
+    def require_inputs(self, count: int) -> None:
+        if self.inputs != count:
+            raise InvalidValueError(
+                f"observation_space makes {self.inputs} inputs, and the first layer takes {count}"
+            )
+
     def checked(self) -> "Observations":
         """As a file gave it."""
         count = sum(map(math.prod, self.shapes))
@@ -115,6 +121,11 @@ class Actions(NamedTuple):
         raise InvalidValueError(
             f"a policy's actions are a Discrete or a Box of floats, not {space}"
         )
+
+    @classmethod
+    def guessed(cls, outputs: int) -> "Actions":
+        """One output is a continuous action, and several are a choice."""
+        return cls(1, (1,), lows=np.zeros(1)).unbounded() if outputs == 1 else cls(outputs)
 
     def checked(self) -> "Actions":
         """As a file gave it."""

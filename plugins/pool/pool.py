@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import (
     MAX_LANES,
-    MAX_THREADS,
     Batch,
     CallOrderError,
     Configuration,
@@ -25,12 +24,10 @@ from fpga_gym_core import (
     Engine,
     InvalidTypeError,
     InvalidValueError,
-    PerLane,
-    Rehearsal,
-    Request,
     Snapshot,
     WaitTimeoutError,
     checks,
+    lane_fields,
     place,
     rehearsal_of_steps,
     seeds,
@@ -336,49 +333,31 @@ def _place(
     runs_on: str | None,
     keywords: dict[str, Any],
 ) -> _Opened:
-    configuration = _configuration(env_id, keywords)
-    configuration.require_lanes(seeds.size)
-    rehearsal = _rehearsal(configuration, seeds.shape[1], keywords.get("threads"))
-    return place(runs_on, env_id, lambda on: _open(env_id, seeds, history, on, keywords), rehearsal)
-
-
-def _configuration(env_id: str, keywords: dict[str, Any]) -> Configuration:
-    """Keywords that are no options are left for `Batch` to judge."""
-    (env, variant), _ = registry().envs.resolve(env_id)
-    options = {name: keywords[name] for name in Configuration.option_names(env) if name in keywords}
-    return Configuration(env, variant, options)
-
-
-def _rehearsal(configuration: Configuration, lanes: int, threads: Any) -> Rehearsal:
-    """Of the first group."""
-    if threads is not None:
-        threads = checks.integer("threads", threads, 1, MAX_THREADS)
-    first = configuration.replaced(configuration.options_of(slice(lanes)))
-    request = Request(first.core.design, lanes, threads=threads, per_lane=bool(first.per_lane))
-    return rehearsal_of_steps(first, request)
-
-
-def _open(
-    env_id: str, seeds: NDArray[np.uint64], history: int, runs_on: str, keywords: dict[str, Any]
-) -> _Opened:
     """A group for each row of `seeds`, all on the device that takes the first, or else none."""
-    groups: list[Group] = []
-    with contextlib.ExitStack() as stack:
-        for index, row in enumerate(seeds):
-            lanes = slice(index * len(row), (index + 1) * len(row))
-            own: dict[str, Any] = keywords | {
-                k: PerLane(v.values[lanes]) for k, v in keywords.items() if isinstance(v, PerLane)
-            }
-            batch = Batch(env_id, len(row), runs_on=runs_on, seed=row, **own)
-            stack.callback(batch.close)
-            if not index:
-                checks.memory(
-                    f"a pool of {seeds.size:,} envs", len(seeds) * size_of(batch, history)
-                )
-            runs_on = batch.runs_on
-            groups.append(CoreGroup(batch, index * len(row), history))
-        stack.pop_all()
-    return _Opened(runs_on, groups, batch.core.observation_space(), batch.core.action_space())
+    (env, variant), _ = registry().envs.resolve(env_id)
+    # Keywords that are no options are left for `Batch` to judge.
+    options = {name: keywords[name] for name in Configuration.option_names(env) if name in keywords}
+    configuration, size = Configuration(env, variant, options), seeds.shape[1]
+    configuration.require_lanes(seeds.size)
+
+    def open_on(runs_on: str) -> _Opened:
+        groups: list[Group] = []
+        with contextlib.ExitStack() as stack:
+            for first, row in zip(range(0, seeds.size, size), seeds, strict=True):
+                own = keywords | configuration.options_of(slice(first, first + size))
+                batch = Batch(env_id, size, runs_on=runs_on, seed=row, **own)
+                stack.callback(batch.close)
+                if not first:
+                    needed = len(seeds) * size_of(batch, history)
+                    checks.memory(f"a pool of {seeds.size:,} envs", needed)
+                runs_on = batch.runs_on
+                groups.append(CoreGroup(batch, first, history))
+            stack.pop_all()
+        return _Opened(runs_on, groups, batch.core.observation_space(), batch.core.action_space())
+
+    request = configuration.request(size, checks.threads(keywords.get("threads")))
+    rehearsal = rehearsal_of_steps(configuration.part(slice(size)), request)
+    return place(runs_on, env_id, open_on, rehearsal)
 
 
 def _open_in(
@@ -410,6 +389,6 @@ def _check_snapshot(saved: Snapshot, batch: Batch, count: int) -> None:
             f"the snapshot must hold 1 or {count} lanes of {batch.env_id}, "
             f"not {saved.num_envs} of {saved.env_id}"
         )
-    batch.check_lanes(saved)
+    lane_fields.to_records(batch.core, saved.state, saved.lanes, saved.num_envs)  # for its checks
     if not saved.started or np.any(saved.lanes["ended"]):
         raise InvalidValueError("every lane of the snapshot must be in the middle of an episode")

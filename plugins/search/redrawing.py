@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import RNG_WORDS, Configuration, Records, Request, lane_fields, open_lanes
+from fpga_gym_core import Configuration, Records, lane_fields, open_lanes, seeds
 
 _WORDS_AT_ONCE = 2**20
 # Odd, and not the stride of the trees' own luck. No root gets the search's seed itself, which may
@@ -14,7 +14,7 @@ _SEED_STRIDE = 0xD1342543DE82EF95
 
 
 def redrawn_roots(
-    configuration: Configuration, roots: Records, seeds: NDArray[np.uint64], simulations: int
+    configuration: Configuration, roots: Records, root_seeds: NDArray[np.uint64], simulations: int
 ) -> Records:
     """Records by root and simulation. Each depends only on its root, that seed and its number."""
     redrawn = roots.repeat(simulations, axis=0)
@@ -22,17 +22,14 @@ def redrawn_roots(
     for first in range(0, len(redrawn), at_once):
         part = redrawn[first : first + at_once]
         lanes, numbers = np.divmod(first + np.arange(len(part)), simulations)
-        own_seeds = seeds[lanes] + (numbers.astype(np.uint64) + 1) * _SEED_STRIDE
-        _redraw(configuration.replaced(configuration.options_of(lanes)), part, own_seeds)
+        own_seeds = root_seeds[lanes] + (numbers.astype(np.uint64) + 1) * _SEED_STRIDE
+        _redraw(configuration.part(lanes), part, own_seeds)
     return redrawn.reshape(len(roots), simulations, -1)
 
 
-def _redraw(configuration: Configuration, rows: Records, seeds: NDArray[np.uint64]) -> None:
+def _redraw(configuration: Configuration, rows: Records, own_seeds: NDArray[np.uint64]) -> None:
     """On the CPU, since a card may have no room for so many lanes."""
-    request = Request(configuration.core.design, len(rows), per_lane=bool(configuration.per_lane))
-    with contextlib.closing(open_lanes("cpu", request)) as lanes:
-        lanes.seed(seeds, None)
-        rows[:, :RNG_WORDS] = lanes.read()[:, :RNG_WORDS]
-        lanes.write(rows)
+    with contextlib.closing(open_lanes("cpu", configuration.request(len(rows)))) as lanes:
+        seeds.restream(lanes, rows, own_seeds)
         lane_fields.redraw(configuration, configuration.apply(lanes), np.arange(len(rows)))
         rows[:] = lanes.read()

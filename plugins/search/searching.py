@@ -91,7 +91,7 @@ def search(
 
 def _batch_of(envs: Any) -> Batch:
     if isinstance(envs, BatchOwner):
-        return envs._batch
+        return Batch.of(envs)
     if isinstance(envs, Batch):
         return envs
     is_wrapped = isinstance(getattr(envs, "unwrapped", None), BatchOwner)

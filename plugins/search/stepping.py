@@ -6,24 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fpga_gym_core import (
-    Batch,
-    Columns,
-    DeviceUnavailableError,
-    Lanes,
-    Op,
-    Records,
-    Request,
-    open_lanes,
-)
+from fpga_gym_core import Batch, Columns, DeviceUnavailableError, Lanes, Op, Records, open_lanes
 from fpga_gym_search.judging import Floats, Judge
 from fpga_gym_search.trees import Forest, address, native
 
 
 def search_by_steps(batch: Batch, roots: Records, forest: Forest, judge: Judge | None) -> None:
     """It takes lanes of its own, and all of them make each simulation together."""
-    per_lane = bool(batch.configuration.per_lane)
-    request = Request(batch.core.design, len(roots), threads=batch.threads, per_lane=per_lane)
+    request = batch.configuration.request(len(roots), batch.threads)
     with (
         contextlib.closing(open_lanes(batch.runs_on, request)) as lanes,
         contextlib.closing(_Walk(batch, batch.configuration.apply(lanes), forest)) as walk,
@@ -42,11 +32,8 @@ class _Walk:
 
     def __init__(self, batch: Batch, lanes: Lanes, forest: Forest) -> None:
         core, count = batch.core, batch.num_envs
-        self._lanes, self._settings, self._reader = (
-            lanes,
-            batch.configuration.settings,
-            batch.reader,
-        )
+        self._lanes, self._reader = lanes, batch.reader
+        self._settings = batch.configuration.settings
         self._design, self._signature, self._view = core.design, core.signature, core.view()
         self._player = core.signature.column_named("info.player") if core.signature.turns else None
         self._first_action = getattr(core.action_space(), "start", 0)

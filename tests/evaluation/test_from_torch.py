@@ -15,6 +15,7 @@ from torch.nn.utils import parametrizations, prune
 
 import fpga_gym
 from fpga_gym import Policy
+from fpga_gym_core import Batch
 
 pytestmark = pytest.mark.filterwarnings("error::fpga_gym.PrecisionWarning")
 
@@ -200,7 +201,7 @@ def test_wrappers_are_matched_and_left_as_they_were(name):
     normalization = model.get_vec_normalize_env()
 
     def state():
-        return pickle.dumps((envs.unwrapped._batch.read(), getattr(normalization, "obs_rms", 0)))
+        return pickle.dumps((Batch.of(envs.unwrapped).read(), getattr(normalization, "obs_rms", 0)))
 
     before, policy = state(), Policy.from_torch(model)
     assert state() == before

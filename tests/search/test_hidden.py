@@ -7,7 +7,7 @@ from support.states import set_state
 
 import fpga_gym
 from fpga_gym import per_lane
-from fpga_gym_core import Variant, lane_fields
+from fpga_gym_core import Batch, Variant, lane_fields
 from fpga_gym_core.registry import registry
 from fpga_gym_cpu.device import CpuDevice
 from fpga_gym_hardware.envs.blackjack import Blackjack
@@ -36,7 +36,7 @@ def fares(whim, count=8, **keywords):
 
 def redrawn(envs, field, count=20_000):
     """A field's value in each lane's simulations."""
-    batch, seeds = envs._batch, np.arange(envs.num_envs, dtype=np.uint64)
+    batch, seeds = Batch.of(envs), np.arange(envs.num_envs, dtype=np.uint64)
     roots = redrawing.redrawn_roots(batch.configuration, batch.read(), seeds, count)
     return np.array([lane_fields.from_records(batch.core.design, one)[0][field] for one in roots])
 
@@ -55,7 +55,7 @@ def test_the_visits_do_not_depend_on_hidden_state_unless_it_may_be_seen(make, se
         answer = np.ones((8, envs.single_action_space.n)), np.zeros(8)
         model = (lambda obs: answer) if has_model else None
         visits = fpga_gym.search(envs, 300, model=model, seed=0, horizon=8, **keywords)
-        assert (envs.snapshot().state[envs._batch.core.hidden_state()[0]] == secret).all()
+        assert (envs.snapshot().state[Batch.of(envs).core.hidden_state()[0]] == secret).all()
         return visits
 
     assert np.array_equal(*(search(secret) for secret in secrets))

@@ -17,6 +17,7 @@ from support.tic_tac_toe import FOLDER
 
 import fpga_gym
 from fpga_gym.conformance.rig import fields, same
+from fpga_gym_core import Batch
 from fpga_gym_cpu.device import CpuDevice, supported_isas
 
 LINES = [7, 56, 448, 73, 146, 292, 273, 84]
@@ -162,9 +163,9 @@ def test_a_discount_of_0_counts_only_the_next_reward():
 @pytest.mark.parametrize("model", [None, uniform])
 def test_it_neither_changes_the_lanes_nor_reads_their_luck(model):
     envs, *_ = after_moves(1)
-    before = fields(envs._batch)
+    before = fields(Batch.of(envs))
     visits = fpga_gym.search(envs, model=model, seed=4)
-    same("after a search", fields(envs._batch), before)
+    same("after a search", fields(Batch.of(envs)), before)
     envs.np_random = np.random.default_rng(0)
     assert np.array_equal(fpga_gym.search(envs, model=model, seed=4), visits)
     assert not np.array_equal(fpga_gym.search(envs, model=model, seed=5), visits)
