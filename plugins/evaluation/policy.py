@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from fpga_gym_core import Archive, InvalidTypeError, InvalidValueError, checks, network
 from fpga_gym_evaluation.quantise import HEADROOM, Floats, quantise
 from fpga_gym_evaluation.spaces import Actions, Observations, guessed_space
-from fpga_gym_kit.files import replacing
 
 MAX_HIDDEN_LAYERS = 3
 MAX_WIDTH = 2**15
@@ -106,8 +105,7 @@ class Policy:
         observations = self._observations or Observations.of(
             guessed_space(obs, self.inputs, leading=1 + bool(self.members)), bounds=False
         )
-        one = Actions(1, (1,), lows=np.zeros(1)).unbounded()
-        actions = self._actions or (one if self.outputs == 1 else Actions(self.outputs))
+        actions = self._actions or Actions.guessed(self.outputs)
         elements = observations.elements(obs)
         *leading, count = elements.shape
         if self.members and leading[:1] != [self.members]:
@@ -155,14 +153,12 @@ class Policy:
             members = {} if space is None else space._asdict()
             header[name] = {k: v for k, v in members.items() if not isinstance(v, np.ndarray)}
             arrays |= {f"{name}.{k}": v for k, v in members.items() if isinstance(v, np.ndarray)}
-        with _ARCHIVE.at(path) as target, replacing(target) as file:
-            _ARCHIVE.write(file, header, arrays)
+        _ARCHIVE.save(path, header, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Policy:
         """Reads a file that `save` wrote. It runs no code from the file."""
-        with _ARCHIVE.at(path) as source, source.open("rb") as file:
-            return _ARCHIVE.read(file, str(source), cls._from_archive)
+        return _ARCHIVE.load(path, cls._from_archive)
 
     @classmethod
     def _from_archive(cls, header: dict[str, Any], arrays: dict[str, Any]) -> Policy:
@@ -190,11 +186,8 @@ class Policy:
                 return
 
     def _describe(self, observations: Observations | None, actions: Actions | None) -> None:
-        if observations and observations.inputs != self.inputs:
-            raise InvalidValueError(
-                f"observation_space makes {observations.inputs} inputs, and the first layer takes "
-                f"{self.inputs}"
-            )
+        if observations:
+            observations.require_inputs(self.inputs)
         if actions and actions.size != self.outputs:
             raise InvalidValueError(
                 f"action_space needs {actions.size} outputs, and the last layer has {self.outputs}"

@@ -91,7 +91,7 @@ def search(
 
 def _batch_of(envs: Any) -> Batch:
     if isinstance(envs, BatchOwner):
-        return envs._batch
+        return Batch.of(envs)
     if isinstance(envs, Batch):
         return envs
     is_wrapped = isinstance(getattr(envs, "unwrapped", None), BatchOwner)
@@ -148,4 +148,4 @@ def _search_on_device(batch: Batch, roots: Records, forest: Forest) -> bool:
         index=index,
         threads=batch.threads,
     )
-    return device.play_out(playouts)
+    return bool(device.play_out(playouts))
