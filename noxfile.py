@@ -296,7 +296,8 @@ def install_on_arm(session: nox.Session, wheel: Path, cc: str) -> Path:
     platforms = [f"--platform=manylinux{age}_aarch64" for age in ("2014", "_2_28")]
     options = [*platforms, f"--python-version={version}", "--only-binary=:all:", "--target", site]
     shutil.rmtree(site, ignore_errors=True)
-    session.install(*options, *needed, "hypothesis", "pytest", "scipy", "setuptools")
+    for_the_build = ["apache-tvm-ffi", "setuptools"]
+    session.install(*options, *needed, *for_the_build, "hypothesis", "pytest", "scipy")
     session.install("--no-deps", "--target", site, wheel)
     variables = {"CC": cc, "CPPFLAGS": f"-idirafter {root}/usr/include", "FPGA_GYM_PREBUILD": "0"}
     build = ["build_ext", "--force", "--build-lib", site, "--build-temp", session.create_tmp()]

@@ -15,8 +15,8 @@ if sys.platform == "win32":
     sys.exit("fpga-gym needs Linux or macOS. On Windows, install it under WSL.")
 
 sys.path.insert(0, "src")
+from fpga_gym_core.network import LUCK_MACROS
 from fpga_gym_cpu.layout import SHARED_MACROS
-from fpga_gym_cpu.player.structs import LUCK_MACROS
 from fpga_gym_cpu.toolchain import ISAS
 
 # Each operation is rounded by itself, so a search is the same on every processor.

@@ -53,11 +53,11 @@ class CpuDevice(Device):
         trial.require_sound(kernel_faults(design, kernel))
         return self.name
 
-    def play_out(self, playouts: Playouts) -> bool:
+    def play_out(self, playouts: Playouts) -> bool | None:
         _refuse_index(playouts.index)
         design, isa = playouts.design, chosen_isa()
         if design.language == "c" or not can_play_out(design):
-            return False
+            return None
         kernel, threads = find_kernel(design, isa), playouts.threads or default_threads()
         alarm = play_out(playouts, kernel, find_player(isa), threads)
         faults.require_none(kernel_faults(design, kernel), alarm, lambda _: "a simulation")
@@ -127,9 +127,9 @@ class CpuLanes(Lanes):
             pass
         return self._runner.take()
 
-    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool:
+    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool | None:
         if self._own_words is None:
-            return False
+            return None
         self._runner.vary(lanes, None if settings is None else settings.take(self._own_words, 1))
         return True
 

@@ -104,10 +104,10 @@ class CardLanes(Lanes):
         self._submitted = None
         return results
 
-    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool:
+    def vary(self, lanes: NDArray[np.int64] | None, settings: Records | None) -> bool | None:
         """The card gets them with the next command, all in one transfer."""
         if not self.card.identity.own_words:
-            return False
+            return None
         own = None if settings is None else settings.take(self._request.design.own_words, axis=1)
         if lanes is None or own is None or self._own is None:
             self._own = own

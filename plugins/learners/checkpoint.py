@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fpga_gym_core import Archive, checks
-from fpga_gym_kit.files import replacing
 from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.settings import MAX_STEPS, RANGES
 
@@ -35,13 +34,11 @@ class Checkpoint(NamedTuple):
         header: dict[str, Any] = {"learner": self.learner, "curve": self.curve}
         header |= self.state._asdict()
         arrays = header.pop("arrays")
-        with _ARCHIVE.at(path) as target, replacing(target) as file:
-            _ARCHIVE.write(file, header, arrays)
+        _ARCHIVE.save(path, header, arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Checkpoint:
-    with _ARCHIVE.at(path) as source, source.open("rb") as file:
-        return _ARCHIVE.read(file, str(source), _parse)
+    return _ARCHIVE.load(path, _parse)
 
 
 def _parse(header: dict[str, Any], arrays: Arrays) -> Checkpoint:

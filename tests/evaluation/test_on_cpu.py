@@ -10,6 +10,7 @@ from support.policies import DUEL, assert_same, policy_for, stepped
 from support.tic_tac_toe import FOLDER as TIC_TAC_TOE
 
 import fpga_gym
+from fpga_gym_core.registry import registry
 from fpga_gym_cpu.device import CpuDevice, supported_isas
 from fpga_gym_evaluation import episodes as evaluation
 
@@ -47,7 +48,8 @@ def test_it_equals_stepping_with_act(env_id, hidden, activation, members, genera
 
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_random_play_is_the_same_on_both_paths(env_id, general):
-    keywords = {"seed": 1, "max_episode_steps": 300, "frame_skip": 3}
+    skip = 3 if registry().envs[env_id].env.skips_frames() else 1
+    keywords = {"seed": 1, "max_episode_steps": 300, "frame_skip": skip}
     found = fpga_gym.evaluate(env_id, "random", 99, **keywords)
     assert_same(found, general(env_id, "random", 99, **keywords))
 

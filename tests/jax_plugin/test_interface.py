@@ -34,6 +34,15 @@ def test_a_key_is_a_seed(pole):
         assert_same(env.reset(key)[0], wanted)
 
 
+@pytest.mark.parametrize("kernel", [True, False])
+def test_a_steps_key_enters_the_stream_as_it_did_when_released(kernel):
+    env, _ = fpga_gym_jax.make("CartPole-v1", kernel=kernel)
+    _, state = env.reset(jax.random.key(1))
+    state = env.step(jax.random.key(2**31 - 5), state, 1)[1]
+    rng = env.snapshot(state).lanes["rng"]
+    assert rng.tolist() == [[2205984723, 1065196698, 3892856501, 1923044442]]
+
+
 def test_neighbouring_keys_give_independent_steps(lake):
     env, _ = lake
     _, state = env.reset(KEY)

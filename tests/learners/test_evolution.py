@@ -18,7 +18,7 @@ from fpga_gym.cli import main
 sys.exit(
     main(["solve", "CartPole-v1", "--seed=0", "-o", "a.npz"])
     or main(["eval", "a.npz"])
-    or main(["record", "--checkpoint", "a.npz", "--html", "--max-frames=3"])
+    or main(["record", "--checkpoint", "a.npz", "--html", "--max-frames=501"])
 )
 """
 

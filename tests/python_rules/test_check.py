@@ -23,7 +23,7 @@ GOAL = "    terminated = abs("
 @pytest.fixture
 def walk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert main(["new", "Walk", "--python"]) == 0
+    assert main(["new", "Walk"]) == 0
     return tmp_path / "Walk/src/walk/__init__.py"
 
 
@@ -43,9 +43,7 @@ def findings(path, *edits):
 def test_the_starter_is_clean_and_passes_its_own_test(walk):
     found = findings(walk)
     assert {finding.verdict for finding in found.values()} == {"ok"}
-    assert (
-        found["overflow"].detail == "every value is proved to fit, and every operation to have one"
-    )
+    assert found["overflow"].detail == "every value is proved to fit, and no operation can fail"
     runpy.run_path("Walk/tests/test_walk.py")["test_walking_towards_the_goal_reaches_it"]()
 
 
@@ -107,9 +105,16 @@ def test_what_cpython_raises(walk):
     assert reference.detail.startswith(f"{walk}:21: AssertionError: far, at step")
 
 
-def test_a_difference_from_cpython(walk):
+def test_a_real_that_saturates(walk):
     saturating = ("[state.position, state.goal]", "[1 / (state.goal * 1e-6 + 1e-9), state.goal]")
-    reference = findings(walk, saturating)["reference"]
+    *_, last = findings(walk, saturating).values()
+    assert last.verdict == "failed"
+    assert "the rules went wrong in lane 0" in last.detail
+
+
+def test_a_difference_from_cpython(walk):
+    exact = ("import fpga_gym_core as core", "import fpga_gym_core as core\nTOLERANCE = 1e-12")
+    reference = findings(walk, exact)["reference"]
     assert reference.verdict == "failed"
     assert "the core and CPython first differ at step 0" in reference.detail
 

@@ -28,12 +28,6 @@ def zeros(core):
     return {field.name: np.zeros(field.shape, field.dtype) for field in core.design.state.fields()}
 
 
-def test_an_env_may_have_a_keyword_called_legend():
-    keyword = [("legend", bool, True)]
-    env = dataclasses.make_dataclass("Old", keyword, bases=(type(core_of("Taxi-v4")),), frozen=True)
-    assert ActionCheck(env())([5], 1) == [5]
-
-
 def test_every_built_in_env_has_a_sound_legend():
     for env_id in registry().envs.names():
         core = core_of(env_id)

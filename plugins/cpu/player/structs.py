@@ -10,12 +10,6 @@ import numpy as np
 
 from fpga_gym_core import RNG_WORDS, Playouts, network
 
-LUCK_MACROS = {
-    **{name: f"{getattr(network, name)}u" for name in ("LUCK_PER_STEP", "LUCK_PER_DRAW")},
-    "LUCK_MIXERS": ",".join(f"{mixer}u" for mixer in network.LUCK_MIXERS),
-}
-"""What it takes to draw random actions in C."""
-
 _C_TYPES = {c_int32: "int32_t ", c_int64: "int64_t ", c_float: "float ", c_void_p: "void *"}
 
 
@@ -99,7 +93,7 @@ def player_source() -> str:
     macros = {
         **{name: getattr(network, name) for name in ("MOST", "ONE", "TANH_STEP")},
         **{activation.name: activation.value for activation in network.Activation},
-        **LUCK_MACROS,
+        **network.LUCK_MACROS,
         "RNG_WORDS": RNG_WORDS,
         "TANH_KNOTS": ", ".join(map(str, knots)),
         "TANH_SEGMENTS": ", ".join(str(a | b - a << 16) for a, b in itertools.pairwise(knots)),

@@ -131,7 +131,7 @@ class Check:
         if self._comparison and (coarse := self._comparison.too_coarse()):
             return Finding("warning", "\n".join(coarse))
         if not (faults := translation(self._design).faults):
-            return Finding("ok", "every value is proved to fit, and every operation to have one")
+            return Finding("ok", "every value is proved to fit, and no operation can fail")
         watched = f"none in {steps:,} random steps. These are not proved, so each step checks them:"
         return Finding("ok", "\n".join([watched, *(fault.splitlines()[0] for fault in faults)]))
 

@@ -52,7 +52,7 @@ class Play(Command):
                 opponent = opponents.from_file(path, arguments.env, envs, seed, **search)
             else:
                 opponent = opponents.searcher(envs, seed, **search)
-            returns = _game(envs, Legend.of(configuration.core), opponent, int(arguments.second))
+            returns = _game(envs, configuration.core.legend(), opponent, int(arguments.second))
         print("You left the game." if returns is None else _verdict(returns, int(arguments.second)))
         return 0
 

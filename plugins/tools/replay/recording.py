@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from fpga_gym_core import EnvCore, InvalidValueError, Legend
+from fpga_gym_core import EnvCore, InvalidValueError
 from fpga_gym_gymnasium.single import Env
 from fpga_gym_tools.replay import legends
 from fpga_gym_tools.replay.frames import Frame, Step
@@ -29,7 +29,7 @@ class Recording:
 
     def __init__(self, env: Env, core: EnvCore, scorer: Scorer | None = None) -> None:
         self._env = env
-        self.core, self.legend, self.scorer = core, Legend.of(core), scorer
+        self.core, self.legend, self.scorer = core, core.legend(), scorer
         self._steps: list[Arrays] = []
         self._states: list[Arrays] = []
         self._observations: list[Arrays] = []
