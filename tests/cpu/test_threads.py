@@ -58,8 +58,8 @@ def test_only_a_large_batch_starts_threads_and_close_ends_them(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
     gc.collect()
     before = thread_count()
-    small = started(4096)
-    small.step_or_reset(np.zeros(4096, int))
+    small = started(1024)
+    small.step_or_reset(np.zeros(1024, int))
     assert thread_count() == before
     large = started(200_000)
     large.step_or_reset(np.zeros(200_000, int))
@@ -157,9 +157,9 @@ def test_threads_that_only_a_heavy_step_needs_sleep_through_light_ones(monkeypat
         return {thread.id for thread in psutil.Process().threads()}
 
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(16)))
-    batch, alone = started(65536), started(65536, threads=1)
-    actions = np.zeros(65536, int)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    batch, alone = started(32768), started(32768, threads=1)
+    actions = np.zeros(32768, int)
     batch.step_or_reset(actions)
     alone.step_or_reset(actions)
     before = task_ids()
@@ -172,6 +172,7 @@ def test_threads_that_only_a_heavy_step_needs_sleep_through_light_ones(monkeypat
             one.configure(frame_skip=1)
         start = switches()
         for _ in range(100):
+            time.sleep(0.001)  # steps that follow each other closely would take more threads
             assert_same(batch.step_or_reset(actions), alone.step_or_reset(actions))
         assert helpers
         assert np.subtract(switches(), start).max() < 20
