@@ -7,7 +7,7 @@ import ctypes
 import functools
 import logging
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fpga_gym_core import Design, MissingDependencyError
@@ -49,7 +49,7 @@ def find_kernel(design: Design, isa: str) -> Path:
             compile_c(kernel_source(design), ISAS[isa], library)
         require_unchanged(design.name, name, kernel_name(design, isa))
 
-    return _found(name, build)
+    return cached_file(name, build, _PREBUILT)
 
 
 def kernel_faults(design: Design, kernel: Path) -> Sequence[str]:
@@ -61,7 +61,8 @@ def kernel_faults(design: Design, kernel: Path) -> Sequence[str]:
 
 
 def find_player(isa: str) -> Path:
-    return _found(player_name(isa), lambda library: compile_stored(player_source(), isa, library))
+    build = functools.partial(compile_stored, player_source(), isa)
+    return cached_file(player_name(isa), build, _PREBUILT)
 
 
 def compile_stored(source: str, isa: str, library: Path) -> None:
@@ -97,11 +98,6 @@ def player_name(isa: str) -> str:
 
 def _name(stem: str, isa: str) -> str:
     return f"{stem}-{platform.system()}-{platform.machine()}-{isa}.so".lower()
-
-
-def _found(name: str, build: Callable[[Path], None]) -> Path:
-    prebuilt = _PREBUILT / name
-    return prebuilt if prebuilt.exists() else cached_file(name, build)
 
 
 @functools.cache

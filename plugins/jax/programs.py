@@ -4,16 +4,16 @@ import json
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from fpga_gym_compiler.netlist import Netlist
 from fpga_gym_compiler.words import Listing, cut, listed, lowered
 from fpga_gym_core import Design, Field
 from fpga_gym_hardware.fingerprints import build_key
 from fpga_gym_hardware.rows import row_of
-from fpga_gym_jax.builds import found
-from fpga_gym_kit.cache import digest
+from fpga_gym_kit.cache import cached_file, digest
 from fpga_gym_kit.sources import require_unchanged
+
+PREBUILT = Path(__file__).with_name("prebuilt")
 
 
 def find_programs(design: Design) -> dict[str, Listing]:
@@ -26,7 +26,7 @@ def find_programs(design: Design) -> dict[str, Listing]:
         path.write_bytes(stored_programs(design, stage_netlists(design)))
         require_unchanged(design.name, name, programs_name(design))
 
-    stored: dict[str, Any] = json.loads(zlib.decompress(found(name, build).read_bytes()))
+    stored = json.loads(zlib.decompress(cached_file(name, build, PREBUILT).read_bytes()))
     return {module: Listing(*parts) for module, parts in stored.items()}
 
 

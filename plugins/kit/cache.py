@@ -20,12 +20,14 @@ def digest(facts: Iterable[str], files: Iterable[Path] = ()) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
 
 
-def cached_file(name: str, build: Callable[[Path], None]) -> Path:
+def cached_file(name: str, build: Callable[[Path], None], prebuilt: Path | None = None) -> Path:
     """The cached file `name`, made by `build(path)` in a scratch folder if missing or damaged.
 
     `name` must change whenever the contents should. Processes that want one file take turns,
-    and none sees it half written.
+    and none sees it half written. One in the folder `prebuilt` comes first.
     """
+    if prebuilt and (prebuilt / name).exists():
+        return prebuilt / name
     import platformdirs  # only here, since a prebuilt kernel needs no cache
 
     folder = os.environ.get("FPGA_GYM_CACHE_DIR") or platformdirs.user_cache_dir("fpga-gym")
