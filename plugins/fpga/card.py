@@ -6,7 +6,7 @@ from fpga_gym_core import Design, DeviceUnavailableError, OutdatedBuildError, Re
 from fpga_gym_fpga import protocol
 from fpga_gym_fpga.identity import Identity
 from fpga_gym_fpga.lanes import CardLanes
-from fpga_gym_fpga.leases import Leases, LocalLeases
+from fpga_gym_fpga.leases import Leases
 from fpga_gym_fpga.link import NO_ANSWER, RESCAN, Link
 from fpga_gym_fpga.network.rounds import play
 from fpga_gym_fpga.protocol import Register
@@ -27,7 +27,7 @@ class Card:
             raise self._outdated(
                 f"speaks protocol {version} and this driver speaks {protocol.VERSION}"
             )
-        self.leases: Leases = LocalLeases(self.identity.lanes)
+        self.leases = Leases(self.identity.lanes)
 
     def open(self, request: Request) -> CardLanes:
         """Leases lanes, or raises `DeviceUnavailableError` with the reason."""

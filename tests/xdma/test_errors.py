@@ -105,6 +105,6 @@ def test_a_card_lost_during_a_read(driver, batch, monkeypatch, order, arguments,
 
 def test_closing_lets_go_of_the_nodes(driver, batch):
     card = batch()
-    assert len(open_files(driver.folder)) == 4
+    assert len(open_files(driver.folder)) == 3
     card.close()
     assert open_files(driver.folder) == []

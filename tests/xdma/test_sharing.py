@@ -10,7 +10,8 @@ import pytest
 from fpga.odd import assert_same
 
 from fpga_gym_core import DeviceError, DeviceUnavailableError
-from fpga_gym_fpga.xdma import leases
+from fpga_gym_fpga.xdma.leases import NodeLeases
+from fpga_gym_fpga.xdma.nodes import Node
 from fpga_gym_fpga.xdma.device import XdmaDevice
 
 # Compares its lanes with cpu's until it is killed. Its forked child lives until the input closes.
@@ -97,14 +98,14 @@ def test_a_forked_child_can_neither_use_nor_end_its_parents_lease(batch):
 
 def test_the_loser_of_a_race_for_tiles_looks_again(tmp_path, monkeypatch):
     (tmp_path / "node").touch()
-    slow, quick = (leases.NodeLeases(tmp_path / "node", 256) for _ in range(2))
+    slow, quick = (NodeLeases(Node(tmp_path / "node", os.O_RDWR), 256) for _ in range(2))
 
-    def overtaken(*arguments, find_room=leases.find_room):
-        tiles = find_room(*arguments)
+    def overtaken(lanes, find_room=slow._find_room):
+        tiles = find_room(lanes)
         monkeypatch.undo()
         assert quick.take(1) == range(1)
         return tiles
 
-    monkeypatch.setattr(leases, "find_room", overtaken)
+    monkeypatch.setattr(slow, "_find_room", overtaken)
     assert slow.take(128) == range(1, 3)
     assert slow.room() == [64]

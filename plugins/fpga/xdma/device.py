@@ -20,7 +20,7 @@ from fpga_gym_fpga.lanes import CardLanes
 from fpga_gym_fpga.xdma import sysfs
 from fpga_gym_fpga.xdma.leases import NodeLeases
 from fpga_gym_fpga.xdma.link import XdmaLink
-from fpga_gym_fpga.xdma.nodes import card_indexes, node_folder, node_path
+from fpga_gym_fpga.xdma.nodes import card_indexes, node_folder
 from fpga_gym_fpga.xdma.rates import rates_of
 
 T = TypeVar("T")
@@ -30,7 +30,6 @@ class XdmaCard(Card):
     """A connection to card `index`. Each batch has its own."""
 
     link: XdmaLink
-    leases: NodeLeases
 
     def __init__(self, index: int) -> None:
         link = XdmaLink(index)
@@ -39,7 +38,7 @@ class XdmaCard(Card):
         except BaseException:
             link.close()
             raise
-        self.leases = NodeLeases(node_path(index, "user"), self.identity.lanes)
+        self.leases = NodeLeases(link.user, self.identity.lanes)
 
     def close(self) -> None:
         self.link.close()

@@ -50,7 +50,7 @@ class XdmaLink:
             def opened(kind: str, flags: int) -> Node:
                 return stack.enter_context(contextlib.closing(Node(node_path(index, kind), flags)))
 
-            self._user = opened("user", os.O_RDWR)
+            self.user = opened("user", os.O_RDWR)
             self._to_card = opened("h2c_0", os.O_WRONLY)
             self._from_card = opened("c2h_0", os.O_RDONLY)
             self._nodes = stack.pop_all()
@@ -59,14 +59,14 @@ class XdmaLink:
 
     def read_register(self, address: int) -> int:
         try:
-            word = os.pread(self._user.fileno(), 4, _checked(address))
+            word = os.pread(self.user.fileno(), 4, _checked(address))
         except OSError as error:
             raise self._failure("a register read failed", error.strerror) from error
         return int.from_bytes(word, "little")
 
     def write_register(self, address: int, value: int) -> None:
         try:
-            os.pwrite(self._user.fileno(), value.to_bytes(4, "little"), _checked(address))
+            os.pwrite(self.user.fileno(), value.to_bytes(4, "little"), _checked(address))
         except OSError as error:
             raise self._failure("a register write failed", error.strerror) from error
 
