@@ -41,8 +41,8 @@ class VerilatorLink:
         self._card = self._library.card_open(waveform and os.fsencode(waveform))
         if self._card is None:
             raise InvalidValueError(f"cannot write the waveform to {waveform}")
-        self._free = weakref.finalize(self, self._library.card_close, self._card)
-        self._free.atexit = False  # a daemon thread may still be inside the model
+        free = weakref.finalize(self, self._library.card_close, self._card)
+        free.atexit = False  # a daemon thread may still be inside the model
 
     def read_register(self, address: int) -> int:
         value = ctypes.c_uint32()
@@ -62,10 +62,6 @@ class VerilatorLink:
         """Pulses the card's reset."""
         self._call(self._library.card_reset)
 
-    def close(self) -> None:
-        with self._lock:
-            self._free()
-
     def _move(self, function: Any, address: int, block: Bytes) -> None:
         if not block.flags.c_contiguous:
             raise InvalidValueError("a block must be contiguous")
@@ -75,8 +71,6 @@ class VerilatorLink:
     def _call(self, function: Any, *arguments: object) -> bool:
         """Whether the card refused."""
         with self._lock:
-            if not self._free.alive:
-                raise DeviceError("the simulated card is closed")
             answer = function(self._card, *arguments)
         if answer == _HUNG:
             raise DeviceError("the simulated card left a bus access unanswered")

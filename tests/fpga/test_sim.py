@@ -103,6 +103,3 @@ def test_the_link_moves_any_bytes_and_reports_refusals():
     assert link.read_register(0x100) == 0
     with pytest.raises(DeviceError, match="refused 13 bytes"):
         link.read_block(Region.SEEDS.address, out)
-    link.close()
-    with pytest.raises(DeviceError, match="closed"):
-        link.read_register(0)
