@@ -16,24 +16,18 @@ PART = "XC7A200T"
 CAPACITY = {"lut": 134_600, "lut_memory": 46_200, "ff": 269_200, "dsp": 740, "bram": 365}
 """`lut_memory` is those of the LUTs that are RAM or shift registers. A `bram` is 36 kbit."""
 
-_MEMORY_LUTS = {
-    **dict.fromkeys(("SRL16E", "SRLC32E", "RAM32X1S", "RAM64X1S"), 1),
-    **dict.fromkeys(("RAM32X1D", "RAM64X1D", "RAM128X1S"), 2),
-    **dict.fromkeys(("RAM32M", "RAM64M", "RAM128X1D", "RAM256X1S"), 4),
-}
 _TAKES: dict[str, dict[str, float]] = {
-    **{cell: {"lut": 1} for cell in ("INV", "LUT1", "LUT2", "LUT3", "LUT4", "LUT5", "LUT6")},
-    **{cell: {"lut": luts, "lut_memory": luts} for cell, luts in _MEMORY_LUTS.items()},
-    **{cell: {"ff": 1} for cell in ("FDRE", "FDSE", "FDCE", "FDPE")},
-    **{cell: {} for cell in ("CARRY4", "MUXF7", "MUXF8", "$scopeinfo")},  # these come with LUTs
-    "DSP48E1": {"dsp": 1},
-    "RAMB18E1": {"bram": 0.5},
-    "RAMB36E1": {"bram": 1},
+    r"INV|LUT[1-6]|\$lut": {"lut": 1},
+    r"SRL16E|SRLC32E|RAM32X1S|RAM64X1S|\$__XILINX_SHREG_": {"lut": 1, "lut_memory": 1},
+    r"RAM32X1D|RAM64X1D|RAM128X1S": {"lut": 2, "lut_memory": 2},
+    r"RAM32M|RAM64M|RAM128X1D|RAM256X1S": {"lut": 4, "lut_memory": 4},
+    r"FD[RSCP]E|\$_S?DFF\w+": {"ff": 1},
+    r"CARRY4|MUXF7|MUXF8|\$scopeinfo": {},  # these come with LUTs
+    r"DSP48E1": {"dsp": 1},
+    r"RAMB18E1": {"bram": 0.5},
+    r"RAMB36E1": {"bram": 1},
 }
-
-
-_INTERNAL = {r"\$lut": "LUT6", r"\$_S?DFF\w+": "FDRE", r"\$__XILINX_SHREG_": "SRLC32E"}
-"""Yosys's own cells, and what each would become."""
+"""By the type of a cell. One with a $ is Yosys's own, and counts as what it would become."""
 
 _POLL_SECONDS = 0.5
 
@@ -110,10 +104,10 @@ def _shown(tally: Path, what: str, total: int) -> Iterator[None]:
 
 def _total(cells: Mapping[str, int]) -> dict[str, float]:
     used: dict[str, float] = dict.fromkeys(CAPACITY, 0)
-    for name, number in cells.items():
-        cell = next((kind for own, kind in _INTERNAL.items() if re.fullmatch(own, name)), name)
-        if cell not in _TAKES:
+    for cell, number in cells.items():
+        kind = next((kind for kind in _TAKES if re.fullmatch(kind, cell)), None)
+        if kind is None:
             raise DesignError(f"cannot count the design: Yosys left a cell of type {cell}")
-        for resource, amount in _TAKES[cell].items():
+        for resource, amount in _TAKES[kind].items():
             used[resource] += number * amount
     return used
