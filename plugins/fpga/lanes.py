@@ -44,12 +44,12 @@ class CardLanes(Lanes):
         self._request, self.faults = request, faults_of(request.design)
         self._wire = Wire(request.design)
         try:
-            self._tiles = card.leases.take(request.num_lanes)
+            self.tiles = card.leases.take(request.num_lanes)
         except DeviceUnavailableError as error:
             raise DeviceUnavailableError(f"{self.runs_on}: {error}") from None
-        self._give_back = weakref.finalize(self, card.leases.give_back, self._tiles)
+        self._give_back = weakref.finalize(self, card.leases.give_back, self.tiles)
         try:
-            self._slot = Slot(card.link, self._tiles.start, card.runs_on)
+            self._slot = Slot(card.link, self.tiles.start, card.runs_on)
         except BaseException:
             self.close()
             raise
@@ -58,11 +58,7 @@ class CardLanes(Lanes):
         self._own: Records | None = None  # each lane's `own_words`, if they differ
         self._has_own = False  # whether the card's Region.OWN is up to date
         widest = max(size for region, size in self._wire.strides.items() if region in READABLE)
-        self._buffer = pages(len(self._tiles) * TILE_LANES * widest)
-
-    @property
-    def first_tile(self) -> int:
-        return self._tiles.start
+        self._buffer = pages(len(self.tiles) * TILE_LANES * widest)
 
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
         self._begin()
@@ -164,7 +160,7 @@ class CardLanes(Lanes):
 
     def _results(self) -> Results:
         wire, request = self._wire, self._request
-        data = self._read(Region.RESULTS, len(self._tiles) * TILE_LANES)
+        data = self._read(Region.RESULTS, len(self.tiles) * TILE_LANES)
         records = wire.results(data, request.num_lanes)
         flags = wire.flags(records)
         if (flags >> FLAGS.shifts["seq"] != self._slot.seq).any():
@@ -180,12 +176,12 @@ class CardLanes(Lanes):
         return Results(columns, reward, terminated, truncated, final_lanes, final_columns)
 
     def _write(self, region: Region, data: Bytes) -> None:
-        self.card.link.write_block(self._wire.address(region, self._tiles.start), data.reshape(-1))
+        self.card.link.write_block(self._wire.address(region, self.tiles.start), data.reshape(-1))
 
     def _read(self, region: Region, count: int) -> Bytes:
         """The group's first `count` records, in a buffer that the next read overwrites."""
         stride = self._wire.strides[region]
         data = self._buffer[: count * stride]
         if count:
-            self.card.link.read_block(self._wire.address(region, self._tiles.start), data)
+            self.card.link.read_block(self._wire.address(region, self.tiles.start), data)
         return data.reshape(count, stride)

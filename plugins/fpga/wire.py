@@ -58,6 +58,9 @@ class Wire:
             Region.FINALS: _stride_of(8 * sight_bytes),
         }
         """The bytes of a record: a slot's among the descriptors, and elsewhere a lane's."""
+        size = self.strides[Region.RESULTS]
+        self.result_widths = [1 << i for i in reversed(range(size.bit_length())) if size >> i & 1]
+        """A result is cut into columns by the binary digits of its size."""
 
     def address(self, region: Region, tile: int) -> int:
         """Where a tile's records begin."""
@@ -83,14 +86,12 @@ class Wire:
 
     def results(self, data: Bytes, count: int) -> Table:
         """The records in whole tiles of `Region.RESULTS`."""
-        size = self.strides[Region.RESULTS]
-        tiles = data.reshape(-1, size * TILE_LANES)
+        tiles = data.reshape(-1, self.strides[Region.RESULTS] * TILE_LANES)
         pieces, start = [], 0
-        for digit in reversed(range(size.bit_length())):
-            if width := size & 1 << digit:
-                piece = tiles[:, start * TILE_LANES : (start + width) * TILE_LANES]
-                pieces.append(piece.reshape(len(tiles), TILE_LANES, width))
-                start += width
+        for width in self.result_widths:
+            piece = tiles[:, start * TILE_LANES : (start + width) * TILE_LANES]
+            pieces.append(piece.reshape(len(tiles), TILE_LANES, width))
+            start += width
         return Table(pieces, count)
 
     def columns(self, records: Table) -> Columns:

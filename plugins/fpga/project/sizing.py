@@ -39,7 +39,7 @@ def size(design: Design, board: Board, base: Build, units: int | None, lanes: in
     unit, smallest = count_unit(design, base), choices[-1]
     for build in choices:
         used = _total(board, build, unit, count_rest(design, build))
-        if not (over := _exceeded(used, _limits(board, build, smallest))):
+        if not (over := _exceeded(used, board, build, smallest)):
             return Size(build, used)
     raise DesignError(
         f"{design.name} does not fit the {board.title} with --units {build.units} and --lanes "
@@ -88,12 +88,8 @@ def _total(board: Board, build: Build, unit: Counts, rest: Counts) -> Counts:
     return {r: board.reserved[r] + build.units * unit[r] + rest[r] for r in RESOURCES}
 
 
-def _limits(board: Board, build: Build, smallest: Build) -> Counts:
+def _exceeded(used: Counts, board: Board, build: Build, smallest: Build) -> list[str]:
     """A resource may be filled to the brim if no smaller choice would relieve it."""
     fills = dict.fromkeys(RESOURCES, 1 if build.units == smallest.units else FILL)
     fills["bram"] = 1 if build.lanes == smallest.lanes else FILL
-    return {resource: fill * board.capacity[resource] for resource, fill in fills.items()}
-
-
-def _exceeded(used: Counts, limits: Counts) -> list[str]:
-    return [resource for resource in RESOURCES if used[resource] > limits[resource]]
+    return [r for r in RESOURCES if used[r] > fills[r] * board.capacity[r]]

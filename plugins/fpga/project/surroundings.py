@@ -23,14 +23,14 @@ _TICKET_BITS = 67  # `ticket_t`, without its action and its score
 
 def estimate(design: Design, build: Build) -> dict[str, float]:
     """How much of each resource `pipeline` needs, without `compute_single` and `agent_single`."""
-    parts, strides, units = _Parts(build), Wire(design).strides, build.units
+    parts, wire, units = _Parts(build), Wire(design), build.units
     sight = design.obs.bits + design.info.bits
     parts.add(**_CONTROL)
     parts.add(lut=build.bus_bits, ff=2 * build.bus_bits)
     parts.ram(32, build.bus_bits)  # the reader's queue
     parts.ram(tile_count(build.lanes), 50)  # the slots' statuses and their queue
 
-    descriptors = strides[Region.DESCRIPTORS], tile_count(build.lanes)
+    descriptors = wire.strides[Region.DESCRIPTORS], tile_count(build.lanes)
     parts.column(Region.DESCRIPTORS, 32 + design.settings.bits, *descriptors, ports=1)
     for region, bits in {
         Region.ACTIONS: design.action.bits,
@@ -40,8 +40,8 @@ def estimate(design: Design, build: Build) -> dict[str, float]:
         Region.FINALS: sight,
         **({Region.OWN: 32 * len(design.own_words)} if build.per_lane else {}),
     }.items():
-        parts.column(region, bits, strides[region], build.lanes, units)
-    for size in _binary_digits(strides[Region.RESULTS]):
+        parts.column(region, bits, wire.strides[region], build.lanes, units)
+    for size in wire.result_widths:
         parts.column(Region.RESULTS, 8 * size, size, build.lanes, units)
 
     parts.add(lut=units * design.lane.bits, ff=units * (design.lane.bits + 64))  # compute
@@ -63,10 +63,6 @@ def _add_evaluator(parts: "_Parts", plan: Plan, units: int) -> None:
         for low in range(0, table.layout.bits, parts.bus_bits):
             width = min(table.layout.bits - low, parts.bus_bits)
             parts.ram(plan.members << table.index_bits, width, copies=units)
-
-
-def _binary_digits(number: int) -> list[int]:
-    return [1 << digit for digit in range(number.bit_length()) if number >> digit & 1]
 
 
 class _Parts:

@@ -25,8 +25,8 @@ class Rates(NamedTuple):
 def rates_of(runs_on: str, card_facts: Sequence[str], rehearsal: Rehearsal) -> Rates:
     """`card_facts` tell this card, with its design and its link, from any other."""
     request = rehearsal.request
-    host = [platform.node(), str(len(os.sched_getaffinity(0))), str(request.threads), _release()]
-    key = digest([str(_FORMAT_VERSION), *card_facts, *host, rehearsal.job])
+    host = [platform.node(), str(len(os.sched_getaffinity(0))), str(request.threads)]
+    key = digest([str(_FORMAT_VERSION), *card_facts, *host, version("fpga-gym"), rehearsal.job])
 
     @functools.cache
     def measure() -> Rates:
@@ -45,8 +45,3 @@ def rates_of(runs_on: str, card_facts: Sequence[str], rehearsal: Rehearsal) -> R
         return measure()
     stored = json.loads(path.read_text())
     return Rates(stored["card"], stored["cpu"])
-
-
-@functools.cache
-def _release() -> str:
-    return version("fpga-gym")

@@ -48,7 +48,7 @@ def transfers(card: XdmaCard, design: Design, lanes: int) -> Finding:
     """Times the link alone, on lanes that it leases. These are the projections' constants."""
     wire, link = Wire(design), card.link
     with contextlib.closing(CardLanes(card, Request(design, lanes))) as leased:
-        address = wire.address(Region.LANES, leased.first_tile)
+        address = wire.address(Region.LANES, leased.tiles.start)
         blocks = [pages(count * wire.strides[Region.LANES]) for count in (1, lanes)]
         rows = [
             {
