@@ -65,21 +65,19 @@ module bus_reader
   assign bus_read = division[0];
 
   delay #(.BITS(1 + $bits(answer_t)), .CLOCKS(STAGES + COLUMN_CLOCKS + 2)) beside_data (
-      .clock,
-      .reset,
       .in ({moves, answer}),
-      .out({arrives, arriving})
+      .out({arrives, arriving}),
+      .*
   );
 
   fifo #(.BITS($bits({arriving, data})), .DEPTH(QUEUE_BEATS)) beats (
-      .clock,
-      .reset,
       .push(arrives),
       .push_data({arriving, data}),
       .half_full(beats_pile_up),
       .valid(s_axi_rvalid),
       .ready(s_axi_rready),
-      .data({given, s_axi_rdata})
+      .data({given, s_axi_rdata}),
+      .*
   );
 
   assign s_axi_rid   = given.id;

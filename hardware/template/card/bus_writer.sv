@@ -51,14 +51,13 @@ module bus_writer
   end
 
   fifo #(.BITS($bits(answer_t)), .DEPTH(8)) answers (
-      .clock,
-      .reset,
       .push(ends),
       .push_data(earned),
       .half_full(answers_pile_up),
       .valid(s_axi_bvalid),
       .ready(s_axi_bready),
-      .data(given)
+      .data(given),
+      .*
   );
 
   assign s_axi_bid   = given.id;

@@ -40,12 +40,11 @@ module result_memory
           };
 
       output_column #(.REGION(REGION_RESULTS), .BITS(8 * BYTES)) part (
-          .clock,
           .write({UNITS{write}}),
           .write_row({UNITS{write_row}}),
-          .write_data,
           .bus_read(own_read),
-          .bus_data(column_data[digit])
+          .bus_data(column_data[digit]),
+          .*
       );
     end else begin : g_none
       assign column_data[digit] = '0;

@@ -61,11 +61,10 @@ module sequencer
       .RECORDS(TILES),
       .PORTS(1)
   ) descriptors (
-      .clock,
-      .bus_write,
       .read(take),
       .read_row(tile_t'(next_command.slot)),
-      .read_data(descriptor)
+      .read_data(descriptor),
+      .*
   );
 
   delay #(.CLOCKS(COLUMN_CLOCKS)) fetching (.clock, .reset, .in(take), .out(fetched));
@@ -166,10 +165,9 @@ module sequencer
   );
 
   delay #(.CLOCKS(COLUMN_CLOCKS + WAVE_ROWS)) computing (
-      .clock,
-      .reset,
       .in (read && issued.last),
-      .out(write)
+      .out(write),
+      .*
   );
 
 endmodule

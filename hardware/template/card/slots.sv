@@ -68,14 +68,12 @@ module slots
   );
 
   fifo #(.BITS($bits(doorbell_t)), .DEPTH(TILES)) queue (
-      .clock,
-      .reset,
-      .push,
       .push_data(doorbell),
       .half_full(unused_half_full),
       .valid(queued),
       .ready(take),
-      .data(next_command)
+      .data(next_command),
+      .*
   );
 
   wire same_epoch = doorbell.epoch == status.epoch;

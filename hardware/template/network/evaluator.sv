@@ -24,7 +24,7 @@ module evaluator
 
   logic [UNITS-1:0] busy, write;
   job_row_t [UNITS-1:0] write_row;
-  score_t [UNITS-1:0] scores, unused_scores;
+  score_t [UNITS-1:0] scores;
 
   for (genvar unit = 0; unit < UNITS; unit++) begin : g_unit
     logic take;
@@ -53,11 +53,8 @@ module evaluator
     );
   end
 
-  column #(.REGION(REGION_SCORES), .BITS($bits(score_t)), .RECORDS(JOBS)) score_memory (
+  output_column #(.REGION(REGION_SCORES), .BITS($bits(score_t)), .RECORDS(JOBS)) score_memory (
       .write_data(scores),
-      .read(1'b0),
-      .read_row('0),
-      .read_data(unused_scores),
       .*
   );
 

@@ -25,9 +25,7 @@ module ring
 
     output logic     take,
     output job_row_t take_row,
-    /* verilator lint_off UNUSEDSIGNAL */
     input  job_t     job,        // COLUMN_CLOCKS after `take`
-    /* verilator lint_on UNUSEDSIGNAL */
     output logic     finishes,
     output job_row_t finish_row,
     output score_t   score
@@ -70,10 +68,9 @@ module ring
 
   // Only whether a stage is occupied has a reset. What an empty one holds means nothing.
   delay #(.CLOCKS(COLUMN_CLOCKS + LATENCY + 1 + TABLE_CLOCKS + AGENT_LATENCY)) occupancy (
-      .clock,
-      .reset,
       .in (take || occupied && !finished),
-      .out(occupied)
+      .out(occupied),
+      .*
   );
 
   typedef logic [$clog2(JOB_ROWS+1)-1:0] jobs_t;
