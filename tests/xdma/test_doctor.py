@@ -153,4 +153,4 @@ def test_the_udev_rule_opens_the_nodes_that_the_link_uses_and_no_other(driver):
     nodes = [path.name for path in driver.folder.iterdir()]
     matched = [name for pattern in patterns.split("|") for name in fnmatch.filter(nodes, pattern)]
     card = link.XdmaLink(0)
-    assert matched == [node.path.name for node in (card._user, card._to_card, card._from_card)]
+    assert matched == [node.path.name for node in (card.user, card._to_card, card._from_card)]

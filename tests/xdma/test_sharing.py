@@ -10,9 +10,9 @@ import pytest
 from fpga.odd import assert_same
 
 from fpga_gym_core import DeviceError, DeviceUnavailableError
+from fpga_gym_fpga.xdma.device import XdmaDevice
 from fpga_gym_fpga.xdma.leases import NodeLeases
 from fpga_gym_fpga.xdma.nodes import Node
-from fpga_gym_fpga.xdma.device import XdmaDevice
 
 # Compares its lanes with cpu's until it is killed. Its forked child lives until the input closes.
 RUNNER = """
