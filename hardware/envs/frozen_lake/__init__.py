@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from types import MappingProxyType
@@ -36,55 +36,42 @@ REWARD = Fixed(43, frac=30)
 MAX_REWARD = 4000
 SMALL_SIDE = 16
 
-ICE = Struct(
-    goal_reward=REWARD,
-    hole_reward=REWARD,
-    ice_reward=REWARD,
-    hold_chance=Fixed(32, frac=30),
-    held_prob=Float64(),
-    slipped_prob=Float64(),
-).members
-SMALL = Design(
-    name="frozen_lake",
-    sources=(Path(__file__).with_name("frozen_lake.sv"),),
-    state=Struct(heading=UInt(2), branch=UInt(2), position=UInt(8)),
-    options=Struct(
-        is_slippery=Bool(),
-        last_row=UInt(4),
-        width=UInt(5),
-        per_width=UInt(13),
-        start_count=UInt(9),
-        **ICE,
-        is_final=Bool()[SMALL_SIDE**2],
-        is_goal=Bool()[SMALL_SIDE**2],
-        starts=UInt(8)[SMALL_SIDE**2],
-    ),
-    action=UInt(2),
-    obs=UInt(8),
-    info=Struct(prob=Float64()),
-    reward=REWARD,
-    reset_random_bits=32,
-    tick_random_bits=32,
-)
+
+def _design(name: str, side: int, *sources: str) -> Design:
+    """For lakes of up to that many rows and columns."""
+    bits, tiles = (side - 1).bit_length(), side**2
+    return Design(
+        name=name,
+        sources=[Path(__file__).with_name(source) for source in sources],
+        state=Struct(heading=UInt(2), branch=UInt(2), position=UInt(2 * bits)),
+        options=Struct(
+            is_slippery=Bool(),
+            last_row=UInt(bits),
+            width=UInt(bits + 1),
+            per_width=UInt(3 * bits + 1),
+            start_count=UInt(2 * bits + 1),
+            goal_reward=REWARD,
+            hole_reward=REWARD,
+            ice_reward=REWARD,
+            hold_chance=Fixed(32, frac=30),
+            held_prob=Float64(),
+            slipped_prob=Float64(),
+            is_final=Bool()[tiles],
+            is_goal=Bool()[tiles],
+            starts=UInt(16 if tiles > 256 else 8)[tiles],
+        ),
+        action=UInt(2),
+        obs=UInt(2 * bits),
+        info=Struct(prob=Float64()),
+        reward=REWARD,
+        reset_random_bits=32,
+        tick_random_bits=32,
+    )
+
+
+SMALL = _design("frozen_lake", SMALL_SIDE, "frozen_lake.sv")
 # Its tables are too large to burden the usual lakes with.
-LARGE = replace(
-    SMALL,
-    name="large_lake",
-    sources=(*SMALL.sources, Path(__file__).with_name("large_lake.sv")),
-    state=Struct(heading=UInt(2), branch=UInt(2), position=UInt(12)),
-    options=Struct(
-        is_slippery=Bool(),
-        last_row=UInt(6),
-        width=UInt(7),
-        per_width=UInt(19),
-        start_count=UInt(13),
-        **ICE,
-        is_final=Bool()[maps.MAX_SIDE**2],
-        is_goal=Bool()[maps.MAX_SIDE**2],
-        starts=UInt(16)[maps.MAX_SIDE**2],
-    ),
-    obs=UInt(12),
-)
+LARGE = _design("large_lake", maps.MAX_SIDE, "large_lake.sv", "frozen_lake.sv")
 PRESET = Preset(
     "es",
     steps=100_000_000,

@@ -5,13 +5,20 @@
 
 /* verilator lint_off DECLFILENAME */
 
+// The modules' names and the longest side of a lake, unless large_lake.sv has given others.
+`ifndef LAKE
+`define LAKE(part) frozen_lake_``part
+`define LAKE_SIDE 16
+`endif
+
 package frozen_lake_pkg;
   import fixed_pkg::*;
 
-  localparam int MAX_TILES = 256;
+  localparam int MAX_TILES = `LAKE_SIDE ** 2, SIDE_BITS = $clog2(`LAKE_SIDE);
+  localparam int START_BITS = MAX_TILES > 256 ? 16 : 8;  // so that none straddles two words
   localparam logic [1:0] LEFT = 0, DOWN = 1, RIGHT = 2, UP = 3;
 
-  typedef logic [7:0] position_t;  // row * width + column, from the top left
+  typedef logic [2*SIDE_BITS-1:0] position_t;  // row * width + column, from the top left
   typedef logic signed [42:0] reward_t;
 
   // How the last move came about, which decides the info `prob`.
@@ -30,10 +37,10 @@ package frozen_lake_pkg;
   // Tables come last, where they start on a word: the CPU then reads them without shifting.
   typedef struct packed {
     logic is_slippery;
-    logic [3:0] last_row;
-    logic [4:0] width;
-    logic [12:0] per_width;  // 1 / width with 12 fraction bits, rounded up
-    logic [8:0] start_count;
+    logic [SIDE_BITS-1:0] last_row;
+    logic [SIDE_BITS:0] width;
+    logic [3*SIDE_BITS:0] per_width;  // 1 / width with 3 * SIDE_BITS fraction bits, rounded up
+    logic [2*SIDE_BITS:0] start_count;
     reward_t goal_reward;
     reward_t hole_reward;
     reward_t ice_reward;
@@ -42,12 +49,12 @@ package frozen_lake_pkg;
     logic [63:0] slipped_prob;
     logic [MAX_TILES-1:0] is_final;  // a hole or a goal
     logic [MAX_TILES-1:0] is_goal;
-    position_t [MAX_TILES-1:0] starts;
+    logic [MAX_TILES-1:0][START_BITS-1:0] starts;
   } options_t;
 
 endpackage
 
-module frozen_lake_reset
+module `LAKE(reset)
   import frozen_lake_pkg::*;
   import random_pkg::*;
 (
@@ -58,16 +65,15 @@ module frozen_lake_reset
     output state_t          next
 );
 
-  logic [7:0] choice;
-  position_t start;
+  position_t choice, start;
 
-  assign choice = 8'(random_below(random, 16'(options.start_count)));
-  assign start  = 8'(options.starts >> {choice, 3'b0});
+  assign choice = position_t'(random_below(random, 16'(options.start_count)));
+  assign start  = (2 * SIDE_BITS)'(options.starts >> {choice, $clog2(START_BITS)'(0)});
   assign next   = '{heading: DOWN, branch: CERTAIN, position: start};
 
 endmodule
 
-module frozen_lake_tick
+module `LAKE(tick)
   import frozen_lake_pkg::*;
   import random_pkg::*;
 (
@@ -84,7 +90,7 @@ module frozen_lake_tick
 
   logic slips;
   logic [1:0] direction;
-  logic [3:0] row;
+  logic [SIDE_BITS-1:0] row;
   position_t width, column;
   position_t arrival;
 
@@ -94,9 +100,9 @@ module frozen_lake_tick
     direction = slips ? action + {random[0], 1'b1} : action;
 
     // A product in place of a division. Its error is too small to reach the next row.
-    width = 8'(options.width);
-    row = 4'((20'(state.position) * 20'(options.per_width)) >> 12);
-    column = state.position - 8'(row) * width;
+    width = position_t'(options.width);
+    row = SIDE_BITS'((32'(state.position) * 32'(options.per_width)) >> 3 * SIDE_BITS);
+    column = state.position - position_t'(row) * width;
     arrival = state.position;
     if (direction == LEFT && column != 0) arrival = state.position - 1;
     if (direction == RIGHT && column != width - 1) arrival = state.position + 1;
@@ -118,7 +124,7 @@ module frozen_lake_tick
 
 endmodule
 
-module frozen_lake_observe
+module `LAKE(observe)
   import frozen_lake_pkg::*;
 (
     /* verilator lint_off UNUSEDSIGNAL */
