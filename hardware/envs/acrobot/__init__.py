@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import (
     Design,
+    Discrete,
     EnvCore,
     Fixed,
     Float32,
@@ -20,7 +21,6 @@ from fpga_gym_core import (
     Legend,
     Preset,
     Struct,
-    UInt,
     Variant,
     checks,
 )
@@ -66,7 +66,7 @@ class Acrobot(EnvCore):
             low=NUMBER,
             high=NUMBER,
         ),
-        action=UInt(2),
+        action=Discrete(3),
         obs=Float32()[6],
         reward=Int(2),
         reset_random_bits=96,
@@ -77,9 +77,6 @@ class Acrobot(EnvCore):
         | {"dt": (0.05, 0.4)}
     )
     render_fps = 15
-
-    def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(3)
 
     def observation_space(self) -> spaces.Space[Any]:
         high = np.array([1, 1, 1, 1, MAX_SPEED1, MAX_SPEED2], np.float32)

@@ -68,9 +68,6 @@ class Blackjack(EnvCore):
     )
     render_fps = 4
 
-    def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(2)
-
     def observation_space(self) -> spaces.Space[Any]:
         return spaces.Tuple((spaces.Discrete(32), spaces.Discrete(11), spaces.Discrete(2)))
 

@@ -84,9 +84,6 @@ class CartPole(EnvCore):
     )
     render_fps = 50
 
-    def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(2)
-
     def observation_space(self) -> spaces.Space[Any]:
         high = np.array([4.8, np.inf, math.radians(24), np.inf], np.float32)
         return spaces.Box(-high, high)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fpga_gym_core import (
     Bool,
     Design,
+    Discrete,
     EnvCore,
     Float64,
     Int,
@@ -60,19 +60,13 @@ class CliffWalking(EnvCore):
         sources=(Path(__file__).with_name("cliff_walking.sv"),),
         state=Struct(heading=UInt(2), by_chance=Bool(), row=UInt(2), column=UInt(4)),
         options=Struct(is_slippery=Bool()),
-        action=UInt(2),
-        obs=UInt(6),
+        action=Discrete(4),
+        obs=Discrete(ROWS * COLUMNS),
         info=Struct(prob=Float64()),
         reward=Int(8),
         tick_random_bits=32,
     )
     render_fps = 4
-
-    def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(4)
-
-    def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(ROWS * COLUMNS)
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"column": (0, COLUMNS - 1)}

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from fpga_gym_core import (
     Bool,
     Design,
+    Discrete,
     EnvCore,
     Fixed,
     Float64,
@@ -60,7 +61,7 @@ def _design(name: str, side: int, *sources: str) -> Design:
             is_goal=Bool()[tiles],
             starts=UInt(16 if tiles > 256 else 8)[tiles],
         ),
-        action=UInt(2),
+        action=Discrete(4),
         obs=UInt(2 * bits),
         info=Struct(prob=Float64()),
         reward=REWARD,
@@ -124,9 +125,6 @@ class FrozenLake(EnvCore):
     @cached_property
     def tiles(self) -> NDArray[np.str_]:
         return np.array(list("".join(self.rows)))
-
-    def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(4)
 
     def observation_space(self) -> spaces.Space[Any]:
         return spaces.Discrete(len(self.tiles))

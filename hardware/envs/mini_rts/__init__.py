@@ -13,6 +13,7 @@ from fpga_gym_core import (
     MAX_FRAME_SKIP,
     Bool,
     Design,
+    Discrete,
     EnvCore,
     Int,
     InvalidValueError,
@@ -35,6 +36,7 @@ from fpga_gym_hardware.rts.views import PlayersView, for_each
 PARTS = ("pkg", "orders", "unit", "economy", "side", "tick", "reset", "observe")
 FRAME_SKIP = 50
 MAX_START = 60_000
+ACTION = Discrete(len(Action))
 PRESET = Preset(
     "ppo",
     0.75,
@@ -78,7 +80,7 @@ class MiniRTS(EnvCore):
         sources=[*rts.SOURCES, *(Path(__file__).with_name(f"mini_rts_{p}.sv") for p in PARTS)],
         state=layout.STATE,
         options=layout.OPTIONS,
-        action=UInt(4)[rts.SIDES],
+        action=ACTION[rts.SIDES],
         obs=layout.ENTRY[rts.SIDES, *layout.TABLE_SHAPE],
         info=Struct(opening=Bool()[rts.SIDES]),
         reward=Int(2),
@@ -104,17 +106,12 @@ class MiniRTS(EnvCore):
         as_planes = self.obs_type == "planes"
         obs = UInt(8, np.uint8)[PLANES_SHAPE] if as_planes else layout.ENTRY[layout.TABLE_SHAPE]
         return PlayersView(
-            action=for_each(self.players, UInt(4)),
+            action=for_each(self.players, ACTION),
             obs=for_each(self.players, obs),
             info=Struct(opening=for_each(self.players, Bool())),
             players=self.players,
             planes=planes if as_planes else None,
         )
-
-    def action_space(self) -> spaces.Space[Any]:
-        if self.players == 1:
-            return spaces.Discrete(len(Action))
-        return spaces.MultiDiscrete([len(Action)] * self.players)
 
     def observation_space(self) -> spaces.Space[Any]:
         shape = self.signature.columns[0].shape

@@ -8,12 +8,12 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fpga_gym_core import (
     Bool,
     Design,
+    Discrete,
     EnvCore,
     Fixed,
     Float64,
@@ -80,20 +80,14 @@ class TaxiV3(EnvCore):
             held_prob=Float64(),
             slipped_prob=Float64(),
         ),
-        action=UInt(3),
-        obs=UInt(9),
+        action=Discrete(6),
+        obs=Discrete(STATES),
         info=Struct(prob=Float64(), action_mask=UInt(1, np.int8)[6]),
         reward=Int(6),
         reset_random_bits=64,
         tick_random_bits=32,
     )
     render_fps = 4
-
-    def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(6)
-
-    def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(STATES)
 
     def option_values(self) -> dict[str, Any]:
         return {
