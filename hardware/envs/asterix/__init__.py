@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import Bool, Design, Discrete, Int, Struct
+from fpga_gym_core import Bool, Discrete, Struct
 from fpga_gym_hardware.envs.asterix import rules
 from fpga_gym_hardware.envs.asterix.picture import picture
-from fpga_gym_hardware.envs.minatar.game import ACTION, OPTIONS, PLACE, MinAtarGame, variants_of
-from fpga_gym_hardware.envs.minatar.rules import SIZE
+from fpga_gym_hardware.envs.minatar.game import ACTION, PLACE, MinAtarGame, design_of, variants_of
 
 # A field named *_due counts the ticks to wait.
 STATE = Struct(
@@ -31,15 +30,7 @@ class Asterix(MinAtarGame):
 
     variants = variants_of("Asterix", goal=22)
     minimal_actions = rules.ACTIONS
-    design = Design(
-        name="asterix",
-        rules=rules,
-        state=STATE,
-        options=OPTIONS,
-        action=ACTION,
-        obs=Bool()[SIZE, SIZE, rules.CHANNELS],
-        reward=Int(2),
-    )
+    design = design_of("asterix", rules, STATE)
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"player.y": (rules.TOP_ROW, rules.ROWS)}

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import Bool, Design, Int, Struct
+from fpga_gym_core import Bool, Struct
 from fpga_gym_hardware.envs.breakout import rules
 from fpga_gym_hardware.envs.breakout.picture import picture
-from fpga_gym_hardware.envs.minatar.game import ACTION, OPTIONS, PLACE, MinAtarGame, variants_of
+from fpga_gym_hardware.envs.minatar.game import ACTION, PLACE, MinAtarGame, design_of, variants_of
 from fpga_gym_hardware.envs.minatar.rules import SIZE
 
 CELL = Struct(y=PLACE, x=PLACE)
@@ -32,15 +32,7 @@ class Breakout(MinAtarGame):
 
     variants = variants_of("Breakout", goal=50, decay_steps=4_000_000, eval_episodes=500)
     minimal_actions = rules.ACTIONS
-    design = Design(
-        name="breakout",
-        rules=rules,
-        state=STATE,
-        options=OPTIONS,
-        action=ACTION,
-        obs=Bool()[SIZE, SIZE, rules.CHANNELS],
-        reward=Int(2),
-    )
+    design = design_of("breakout", rules, STATE)
 
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         return picture(state)

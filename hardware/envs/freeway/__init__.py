@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import Bool, Design, Discrete, Int, Struct
+from fpga_gym_core import Bool, Discrete, Struct
 from fpga_gym_hardware.envs.freeway import rules
 from fpga_gym_hardware.envs.freeway.picture import picture
-from fpga_gym_hardware.envs.minatar.game import ACTION, OPTIONS, PLACE, MinAtarGame, variants_of
-from fpga_gym_hardware.envs.minatar.rules import SIZE
+from fpga_gym_hardware.envs.minatar.game import ACTION, PLACE, MinAtarGame, design_of, variants_of
 
 CAR = Struct(
     rightward=Bool(),
@@ -34,15 +33,7 @@ class Freeway(MinAtarGame):
 
     variants = variants_of("Freeway", goal=64, envs=256, rollout_steps=64, eval_episodes=32)
     minimal_actions = rules.ACTIONS
-    design = Design(
-        name="freeway",
-        rules=rules,
-        state=STATE,
-        options=OPTIONS,
-        action=ACTION,
-        obs=Bool()[SIZE, SIZE, rules.CHANNELS],
-        reward=Int(2),
-    )
+    design = design_of("freeway", rules, STATE)
 
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
         return picture(state)

@@ -2,12 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import Any, ClassVar
 
 from gymnasium import spaces
 
-from fpga_gym_core import Bool, Discrete, EnvCore, Fixed, Legend, Preset, Struct, Variant, checks
+from fpga_gym_core import (
+    Bool,
+    Design,
+    Discrete,
+    EnvCore,
+    Fixed,
+    Int,
+    Legend,
+    Preset,
+    Struct,
+    Variant,
+    checks,
+)
 from fpga_gym_hardware.envs.minatar.rules import ALL_ACTIONS, SIZE
 
 ACTION = Discrete(len(ALL_ACTIONS))
@@ -31,6 +43,19 @@ def variants_of(game: str, goal: float, **settings: Any) -> tuple[Variant, ...]:
         Variant(f"{namespace}{game}-v{version}", keywords=keywords, preset=preset)
         for namespace in ("", "MinAtar/")
         for version, keywords in enumerate([{}, {"use_minimal_action_set": True}])
+    )
+
+
+def design_of(name: str, rules: ModuleType, state: Struct) -> Design:
+    """For a game whose rules are in Python, and which pays at most 1 on a tick."""
+    return Design(
+        name=name,
+        rules=rules,
+        state=state,
+        options=OPTIONS,
+        action=ACTION,
+        obs=Bool()[SIZE, SIZE, rules.CHANNELS],
+        reward=Int(2),
     )
 
 

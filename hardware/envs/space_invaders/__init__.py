@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import Bool, Design, Discrete, Int, Legend, Struct, UInt
+from fpga_gym_core import Bool, Discrete, Legend, Struct, UInt
 from fpga_gym_hardware.envs.legends import bits_of
-from fpga_gym_hardware.envs.minatar.game import ACTION, OPTIONS, PLACE, MinAtarGame, variants_of
+from fpga_gym_hardware.envs.minatar.game import ACTION, PLACE, MinAtarGame, design_of, variants_of
 from fpga_gym_hardware.envs.minatar.rules import SIZE
 from fpga_gym_hardware.envs.space_invaders import rules
 from fpga_gym_hardware.envs.space_invaders.picture import picture
@@ -37,15 +37,7 @@ class SpaceInvaders(MinAtarGame):
 
     variants = variants_of("SpaceInvaders", goal=145)
     minimal_actions = rules.ACTIONS
-    design = Design(
-        name="space_invaders",
-        rules=rules,
-        state=STATE,
-        options=OPTIONS,
-        action=ACTION,
-        obs=Bool()[SIZE, SIZE, rules.CHANNELS],
-        reward=Int(2),
-    )
+    design = design_of("space_invaders", rules, STATE)
 
     def legend(self) -> Legend:
         return replace(super().legend(), unpack=_unpacked)
