@@ -1,11 +1,6 @@
 """Asterix-v0 and -v1: MinAtar's miniature of the Atari game."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from fpga_gym_core import Bool, Discrete, Struct
 from fpga_gym_hardware.envs.asterix import rules
@@ -31,9 +26,7 @@ class Asterix(MinAtarGame):
     variants = variants_of("Asterix", goal=22)
     minimal_actions = rules.ACTIONS
     design = design_of("asterix", rules, STATE)
+    draw = staticmethod(picture)
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {"player.y": (rules.TOP_ROW, rules.ROWS)}
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)

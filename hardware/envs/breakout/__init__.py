@@ -1,11 +1,6 @@
 """Breakout-v0 and -v1: MinAtar's miniature of the Atari game."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from fpga_gym_core import Bool, Struct
 from fpga_gym_hardware.envs.breakout import rules
@@ -33,6 +28,4 @@ class Breakout(MinAtarGame):
     variants = variants_of("Breakout", goal=50, decay_steps=4_000_000, eval_episodes=500)
     minimal_actions = rules.ACTIONS
     design = design_of("breakout", rules, STATE)
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)
+    draw = staticmethod(picture)

@@ -1,11 +1,6 @@
 """Freeway-v0 and -v1: MinAtar's miniature of the Atari game."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from fpga_gym_core import Bool, Discrete, Struct
 from fpga_gym_hardware.envs.freeway import rules
@@ -34,6 +29,4 @@ class Freeway(MinAtarGame):
     variants = variants_of("Freeway", goal=64, envs=256, rollout_steps=64, eval_episodes=32)
     minimal_actions = rules.ACTIONS
     design = design_of("freeway", rules, STATE)
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)
+    draw = staticmethod(picture)

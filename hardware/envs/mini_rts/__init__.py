@@ -1,13 +1,12 @@
 """MiniRTS-v0: a real-time strategy game for one player against a script, or for two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from fpga_gym_core import (
     MAX_FRAME_SKIP,
@@ -89,6 +88,7 @@ class MiniRTS(EnvCore):
     )
     has_winner = True
     render_fps = 8
+    draw = staticmethod(picture)
 
     def __post_init__(self) -> None:
         checks.integer("players", self.players, 1, rts.SIDES)
@@ -144,6 +144,3 @@ class MiniRTS(EnvCore):
 
     def legend(self) -> Legend:
         return legend_against(f"red ({self.opponent} script)" if self.players == 1 else "red")
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)

@@ -1,12 +1,9 @@
 """Seaquest-v0 and -v1: MinAtar's miniature of the Atari game."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fpga_gym_core import Bool, Design, Fixed, Int, Legend, Struct, UInt
 from fpga_gym_hardware.envs.minatar.game import MinAtarGame, variants_of
@@ -58,6 +55,7 @@ class Seaquest(MinAtarGame):
         reward=Int(5),
         tick_random_bits=64,
     )
+    draw = staticmethod(picture)
 
     def state_limits(self) -> dict[str, tuple[float, float]]:
         return {
@@ -74,6 +72,3 @@ class Seaquest(MinAtarGame):
     def legend(self) -> Legend:
         legend = super().legend()
         return replace(legend, unpack=unpacked, values={**legend.values, "enemies.kind": KINDS})
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fpga_gym_core import Bool, Discrete, Legend, Struct, UInt
 from fpga_gym_hardware.envs.legends import bits_of
 from fpga_gym_hardware.envs.minatar.game import ACTION, PLACE, MinAtarGame, design_of, variants_of
@@ -38,12 +35,10 @@ class SpaceInvaders(MinAtarGame):
     variants = variants_of("SpaceInvaders", goal=145)
     minimal_actions = rules.ACTIONS
     design = design_of("space_invaders", rules, STATE)
+    draw = staticmethod(picture)
 
     def legend(self) -> Legend:
         return replace(super().legend(), unpack=_unpacked)
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)
 
 
 def _unpacked(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from fpga_gym_core import (
     Bits,
@@ -71,6 +70,7 @@ class TowerDefense(EnvCore):
     )
     has_winner = True
     render_fps = 8
+    draw = staticmethod(picture)
 
     def __post_init__(self) -> None:
         checks.choice("obs_type", self.obs_type, ("vector", "planes"))
@@ -101,6 +101,3 @@ class TowerDefense(EnvCore):
     def legend(self) -> Legend:
         cells = [f"x{x} y{y}" for y in range(CELLS) for x in range(CELLS)]
         return Legend(actions=["wait", *cells[1:]], sides=lambda _: ("blue",))
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return picture(state)
