@@ -1,7 +1,6 @@
 """Acrobot-v1."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -9,12 +8,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from fpga_gym_core import (
     Design,
     Discrete,
-    EnvCore,
     Fixed,
     Float32,
     Int,
@@ -25,8 +22,7 @@ from fpga_gym_core import (
     checks,
 )
 from fpga_gym_hardware.envs.arithmetic import clipped, lesser
-from fpga_gym_hardware.envs.attributes import state_vector
-from fpga_gym_hardware.envs.reference import constants_of, draw_as
+from fpga_gym_hardware.envs.classic_control.env import ClassicControl
 
 ANGLE = Fixed(32, frac=32)
 NUMBER = Fixed(32, frac=21)
@@ -38,7 +34,7 @@ PRESET = Preset("es", -98, 100_000_000, {"width": 8, "member_episodes": 2, "eval
 
 
 @dataclass(frozen=True)
-class Acrobot(EnvCore):
+class Acrobot(ClassicControl):
     """Swing the tip of a two-link chain above a line."""
 
     LINK_LENGTH_1: float = 1.0
@@ -77,6 +73,8 @@ class Acrobot(EnvCore):
         | {"dt": (0.05, 0.4)}
     )
     render_fps = 15
+    stands_for = "classic_control:AcrobotEnv"
+    vector = tuple(design.state.members)
 
     def observation_space(self) -> spaces.Space[Any]:
         high = np.array([1, 1, 1, 1, MAX_SPEED1, MAX_SPEED2], np.float32)
@@ -121,14 +119,5 @@ class Acrobot(EnvCore):
 
     ended_state_limits = state_limits
 
-    def attributes(self) -> dict[str, Any]:
-        state = state_vector(*self.design.state.members)
-        return constants_of("classic_control:AcrobotEnv", self) | {"state": state}
-
     def legend(self) -> Legend:
         return Legend(actions=("torque -1", "no torque", "torque +1"))
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        angles = (state["theta1_turns"] * math.tau, state["theta2_turns"] * math.tau)
-        links = {"LINK_LENGTH_1": self.LINK_LENGTH_1, "LINK_LENGTH_2": self.LINK_LENGTH_2}
-        return draw_as("classic_control:AcrobotEnv", state=angles, **links)

@@ -1,7 +1,6 @@
 """CartPole-v0 and CartPole-v1."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -9,12 +8,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from fpga_gym_core import (
     Bool,
     Design,
-    EnvCore,
     Fixed,
     Float32,
     Int,
@@ -25,8 +22,7 @@ from fpga_gym_core import (
     Variant,
     checks,
 )
-from fpga_gym_hardware.envs.attributes import state_vector
-from fpga_gym_hardware.envs.reference import constants_of, draw_as
+from fpga_gym_hardware.envs.classic_control.env import ClassicControl
 
 NUMBER = Fixed(32, frac=24)
 BOUND = Fixed(25, frac=24)
@@ -40,7 +36,7 @@ PRESET = Preset("es", settings={"width": 4, "eval_interval": 100_000, "eval_epis
 
 
 @dataclass(frozen=True)
-class CartPole(EnvCore):
+class CartPole(ClassicControl):
     """Keep a pole upright by pushing its cart."""
 
     sutton_barto_reward: bool = False
@@ -83,6 +79,8 @@ class CartPole(EnvCore):
         }
     )
     render_fps = 50
+    stands_for = "classic_control:CartPoleEnv"
+    vector = tuple(design.state.members)
 
     def observation_space(self) -> spaces.Space[Any]:
         high = np.array([4.8, np.inf, math.radians(24), np.inf], np.float32)
@@ -127,17 +125,10 @@ class CartPole(EnvCore):
         return {name: (3 * low, 3 * high) for name, (low, high) in self.state_limits().items()}
 
     def attributes(self) -> dict[str, Any]:
-        state = state_vector(*self.design.state.members)
-        return constants_of("classic_control:CartPoleEnv", self) | {
-            "state": state,
+        return super().attributes() | {
             "total_mass": float(self.masspole + self.masscart),
             "polemass_length": float(self.masspole * self.length),
         }
 
     def legend(self) -> Legend:
         return Legend(actions=("push left", "push right"))
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return draw_as(
-            "classic_control:CartPoleEnv", state=list(state.values()), length=self.length
-        )

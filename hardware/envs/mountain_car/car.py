@@ -2,19 +2,16 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
-from fpga_gym_core import Design, EnvCore, Fixed, Float32, Int, Layout, Struct, checks
+from fpga_gym_core import Design, Fixed, Float32, Int, Layout, Struct, checks
 from fpga_gym_hardware.envs.arithmetic import clipped
-from fpga_gym_hardware.envs.attributes import state_vector
-from fpga_gym_hardware.envs.reference import constants_of, draw_as
+from fpga_gym_hardware.envs.classic_control.env import ClassicControl
 
 NUMBER = Fixed(32, frac=30)
 LEFT, RIGHT = -1.2, 0.6
@@ -39,11 +36,11 @@ def design_of(source: Path, action: Layout, reward: Int | Fixed) -> Design:
 
 
 @dataclass(frozen=True)
-class Car(EnvCore):
+class Car(ClassicControl):
     goal_velocity: float = 0
     gravity: float = 0.0025
 
-    stands_for: ClassVar[str]
+    vector = ("position", "velocity")
 
     @property
     @abstractmethod
@@ -73,10 +70,3 @@ class Car(EnvCore):
         }
 
     ended_state_limits = state_limits
-
-    def attributes(self) -> dict[str, Any]:
-        state = state_vector("position", "velocity")
-        return constants_of(self.stands_for, self) | {"state": state}
-
-    def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return draw_as(self.stands_for, state=list(state.values()))

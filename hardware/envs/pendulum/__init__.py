@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from fpga_gym_core import Design, EnvCore, Fixed, Float32, Legend, Preset, Struct, Variant, checks
-from fpga_gym_hardware.envs.attributes import state_vector
-from fpga_gym_hardware.envs.reference import constants_of, draw_as
+from fpga_gym_core import Design, Fixed, Float32, Legend, Preset, Struct, Variant, checks
+from fpga_gym_hardware.envs.classic_control.env import ClassicControl
+from fpga_gym_hardware.envs.reference import draw_as
 
 NUMBER = Fixed(32, frac=24)
 MAX_SPEED = 8.0
@@ -25,7 +25,7 @@ PRESET = Preset("es", -195, 100_000_000, {"noise_rate": 0, "attempt_steps": 7_00
 
 
 @dataclass(frozen=True)
-class Pendulum(EnvCore):
+class Pendulum(ClassicControl):
     """Swing a rod up and hold it there."""
 
     g: float = 10.0
@@ -54,6 +54,8 @@ class Pendulum(EnvCore):
     ranges = MappingProxyType(
         {"g": (-MAX_GRAVITY, MAX_GRAVITY), "m": (0.25, 10), "l": (0.5, 10), "dt": (0.005, 0.1)}
     )
+    stands_for = "classic_control:PendulumEnv"
+    vector = ("theta_turns", "theta_dot")
 
     def action_space(self) -> spaces.Space[Any]:
         return spaces.Box(-MAX_TORQUE, MAX_TORQUE, (1,))
@@ -77,16 +79,8 @@ class Pendulum(EnvCore):
 
     ended_state_limits = state_limits
 
-    def attributes(self) -> dict[str, Any]:
-        state = state_vector("theta_turns", "theta_dot")
-        return constants_of("classic_control:PendulumEnv", self) | {"state": state}
-
     def legend(self) -> Legend:
         return Legend(actions=("torque",))
 
     def draw(self, state: Mapping[str, Any]) -> NDArray[np.uint8]:
-        return draw_as(
-            "classic_control:PendulumEnv",
-            state=(state["theta_turns"] * math.tau, state["theta_dot"]),
-            last_u=state["last_torque"],
-        )
+        return draw_as(self.stands_for, state=self._read(state), last_u=state["last_torque"])

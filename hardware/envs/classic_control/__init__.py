@@ -1,0 +1,1 @@
+"""What Gymnasium's classic control envs share. Each has a folder of its own."""
