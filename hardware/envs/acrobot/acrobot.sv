@@ -93,6 +93,7 @@ endmodule
 module acrobot_slope
   import acrobot_pkg::*;
   import fixed_pkg::*;
+  import math_pkg::*;
 #(
     // As many as leave room for Cramer's rule at these speeds.
     parameter int     TORQUE_FRAC = 20,
@@ -122,13 +123,9 @@ module acrobot_slope
 
   // sixth / determinant, with 30 fraction bits. No links' determinant is as low as its floor, which
   // tells the compiler that the quotient fits.
-  assign determinant = at_least(options.k_a_b - fixed_mul(k_c, c, 24 + 2), fixed_const(0.07, 24));
+  assign determinant = fixed_max(options.k_a_b - fixed_mul(k_c, c, 24 + 2), fixed_const(0.07, 24));
   fixed_div #(.BITS(32), .SHIFT(24)) invert (
       .a({5'b0, options.sixth[26:0]}), .b(determinant), .quotient(ease));
-
-  function automatic fixed_t at_least(fixed_t value, fixed_t low);
-    return value < low ? low : value;
-  endfunction
 
   function automatic fixed_t half_square(fixed_t speed, fixed_t limit);
     fixed_t held = limit > 0 ? fixed_clamp(speed, -limit, limit) : speed;
