@@ -91,13 +91,15 @@ def build(state: Any, cell: int) -> None:
     y, x = divmod(cell, CELLS)
     tower = state.towers[state.built]
     tower.x, tower.y = x, y
-    tower.reach = sum(
-        ((there - x) ** 2 + (i - there - y) ** 2 <= RANGE**2) << i
-        for i, there in enumerate(state.road)
-    )
+    tower.reach = sum(reaches(x, y, i, there) << i for i, there in enumerate(state.road))
     state.sites &= ~(1 << cell)
     state.money -= COST
     state.built += 1
+
+
+def reaches(x: Any, y: Any, i: Any, there: Any) -> Any:
+    """Whether a tower has the road's cell `i` in range, whose x is `there`. Arrays will do too."""
+    return (there - x) ** 2 + (i - there - y) ** 2 <= RANGE**2
 
 
 def march(state: Any, options: Any) -> bool:
