@@ -1,4 +1,4 @@
-"""What the strategy games share: the map, its picture, and Verilog for movement, fog and combat."""
+"""What the strategy games share: the map, its picture, and Verilog for movement and combat."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from fpga_gym_core import Struct, UInt
 
 SOURCES = [
     Path(__file__).with_name(f"rts_{part}.sv")
-    for part in ("pkg", "distances", "targeting", "fog", "combat")
+    for part in ("pkg", "distances", "targeting", "combat")
 ]
 
 SIDES, SLOTS = 2, 16

@@ -24,20 +24,22 @@ module mini_rts_observe
   for (genvar us = 0; us < SIDES; us++) begin : g_side
     wire units_t units = state.sides[us].units, foes = state.sides[1-us].units;
     wire stock_t stock = state.sides[us].stock;
-    distance_t [SLOTS-1:0] sights;
     row_t [SLOTS-1:0] ours, theirs, shown;
     slots_t seen;
 
-    rts_fog fog (
-        .distances(distances[us]),
-        .units(~of_kind(units, VACANT)),
-        .foes(~of_kind(foes, VACANT)),
-        .sights,
-        .seen
-    );
+    // The fog: a foe is seen if it is in the sight of any unit.
+    always_comb begin
+      seen = 0;
+      for (int i = 0; i < SLOTS; i++) begin
+        automatic distance_t sight = distance_t'(STATS[units[i].kind].sight);
+        for (int j = 0; j < SLOTS; j++) begin
+          seen[j] |= (units[i].kind != VACANT) & (distances[us][i][j] <= sight);
+        end
+      end
+      seen &= ~of_kind(foes, VACANT);
+    end
 
     for (genvar i = 0; i < SLOTS; i++) begin : g_unit
-      assign sights[i] = distance_t'(STATS[units[i].kind].sight);
       assign ours[i] = row(units[i].kind, units[i].at, units[i].health, units[i].duty);
       assign theirs[i] = row(foes[i].kind, flipped(foes[i].at), foes[i].health, IDLE);
     end
