@@ -103,8 +103,6 @@ class Importer:
         inputs, outputs = {}, {}
         module = self._module
         for name, port in module.ports.items():
-            if port["direction"] == "inout":
-                raise DesignError(f"{module.name}: port {name} is inout; use an input or an output")
             if port["direction"] == "input":
                 inputs[name] = Node(Op.INPUT, len(port["bits"]), name=name)
                 self._drive(port["bits"], inputs[name].output)

@@ -4,13 +4,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from fpga_gym_compiler.netlist import Netlist
-from fpga_gym_compiler.verilog.emit import check_names, emit
+from fpga_gym_compiler.verilog.emit import emit
 from fpga_gym_compiler.verilog.lower import lower
 from fpga_gym_compiler.verilog.schedule import schedule
-from fpga_gym_compiler.verilog.targets import CLOCK_MHZ, TARGETS, timing_for
-from fpga_gym_core import DesignError
-
-__all__ = ["CLOCK_MHZ", "TARGETS", "Pipelined", "pipeline"]
+from fpga_gym_compiler.verilog.targets import timing_for
 
 
 class Pipelined(NamedTuple):
@@ -19,21 +16,13 @@ class Pipelined(NamedTuple):
 
 
 def pipeline(
-    netlist: Netlist,
-    *,
-    name: str,
-    target: str,
-    clock_mhz: float = CLOCK_MHZ,
-    static: Collection[str] = (),
+    netlist: Netlist, *, name: str, target: str, clock_mhz: float, static: Collection[str] = ()
 ) -> Pipelined:
     """The module `name`, with the netlist's ports and `clock`. It has no reset and never stalls.
 
     Every output comes `latency` clocks after its inputs. The `static` inputs are not delayed,
     so they must hold from when the first item enters until the last one has left.
     """
-    check_names(name, netlist)
-    if unknown := sorted(set(static) - set(netlist.inputs)):
-        raise DesignError(f"{netlist.name} has no input {unknown[0]!r} to hold static")
     timing = timing_for(target, clock_mhz)
     plan = schedule(lower(netlist, timing), timing, static)
     return Pipelined(emit(plan, name, f"{target} at {clock_mhz:g} MHz"), plan.latency)

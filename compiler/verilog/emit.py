@@ -3,16 +3,14 @@
 Every name made here has a `$` in it and no port's may, so the two never meet.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fpga_gym_compiler.netlist import Constant, Netlist, Node, Op, Run, Signal, mask
+from fpga_gym_compiler.netlist import Constant, Node, Op, Run, Signal, mask
 from fpga_gym_compiler.verilog.delays import Hop, delay_line, hops, tap
 from fpga_gym_compiler.verilog.schedule import Schedule
 from fpga_gym_compiler.verilog.tidy import gather, spans
-from fpga_gym_core import DesignError
 
 _EXPRESSIONS = {
     Op.NOT: "~{}",
@@ -46,15 +44,6 @@ class _Copy(NamedTuple):
         if width == self.size:
             return self.name
         return f"{self.name}[{low}]" if width == 1 else f"{self.name}[{low + width - 1}:{low}]"
-
-
-def check_names(module: str, netlist: Netlist) -> None:
-    ports = [*netlist.inputs, *netlist.outputs]
-    for name in (module, *ports):
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise DesignError(f"{name!r} is not a plain Verilog name: use letters, digits and _")
-    if "clock" in ports:
-        raise DesignError(f"{netlist.name} has a port called clock, which the pipeline needs")
 
 
 def emit(plan: Schedule, name: str, purpose: str) -> str:

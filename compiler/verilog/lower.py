@@ -10,7 +10,6 @@ from fpga_gym_compiler.verilog.balance import balance
 from fpga_gym_compiler.verilog.products import product
 from fpga_gym_compiler.verilog.targets import Timing
 from fpga_gym_compiler.verilog.tidy import rewrite, tidy, unchanged
-from fpga_gym_core import DesignError
 
 _SMALLEST_FIELD = 8
 
@@ -26,8 +25,6 @@ def lower(netlist: Netlist, timing: Timing) -> Netlist:
 
 def _by_fields(node: Node, args: Sequence[Signal]) -> Signal:
     """A choice between structs as one for each field, so that none waits for the slowest."""
-    if node.op is Op.CALL:
-        raise DesignError(f"cannot pipeline the kept module {node.name}")
     if node.op is not Op.MUX:
         return unchanged(node, args)
     select, a, b = args

@@ -6,8 +6,6 @@ from math import ceil, log
 from fpga_gym_compiler.netlist import Node, Op
 from fpga_gym_core import InvalidValueError, UnknownNameError
 
-CLOCK_MHZ = 125.0
-
 
 @dataclass(frozen=True)
 class Target:

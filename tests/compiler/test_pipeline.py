@@ -14,11 +14,11 @@ from fpga_gym_compiler import build
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.netlist import Netlist, Node, Op, concat, constant, mask
-from fpga_gym_compiler.verilog import TARGETS, pipeline
+from fpga_gym_compiler.verilog import pipeline
 from fpga_gym_compiler.verilog.lower import lower
 from fpga_gym_compiler.verilog.schedule import schedule
-from fpga_gym_compiler.verilog.targets import timing_for
-from fpga_gym_core import DesignError, InvalidValueError, UnknownNameError
+from fpga_gym_compiler.verilog.targets import TARGETS, timing_for
+from fpga_gym_core import InvalidValueError, UnknownNameError
 from fpga_gym_hardware.envs.cartpole import CartPole
 from fpga_gym_hardware.netlists import lane_netlists
 
@@ -251,7 +251,7 @@ def after_a_wait(a):
 def test_only_live_bits_wait():
     def cost(function, static=()):
         netlist = netlist_of(lambda a, b: concat(after_a_wait(a), function(b)), a=8, b=512)
-        pipelined = pipeline(netlist, name="dut", target="xilinx7", static=static)
+        pipelined = pipeline(netlist, name="dut", target="xilinx7", clock_mhz=125, static=static)
         return register_bits(pipelined.text) / pipelined.latency
 
     bare = cost(lambda b: constant(0, 1))
@@ -317,19 +317,13 @@ def test_cartpole_lane(target, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("port", "keywords", "error", "message"),
+    ("target", "clock_mhz", "error", "message"),
     [
-        ("a", {"target": "ice40"}, UnknownNameError, "xilinx7, ecp5"),
-        ("a", {"clock_mhz": 900}, InvalidValueError, r"at most \d+ MHz on ecp5, not 900"),
-        ("a", {"clock_mhz": float("nan")}, InvalidValueError, "not nan"),
-        ("a", {"static": {"b"}}, DesignError, "no input 'b'"),
-        ("a", {"name": "dut; initial $finish"}, DesignError, "not a plain Verilog name"),
-        ("a,b", {}, DesignError, "not a plain Verilog name"),
-        ("clock", {}, DesignError, "a port called clock"),
+        ("ice40", 125, UnknownNameError, "xilinx7, ecp5"),
+        ("ecp5", 900, InvalidValueError, r"at most \d+ MHz on ecp5, not 900"),
+        ("ecp5", float("nan"), InvalidValueError, "not nan"),
     ],
 )
-def test_bad_requests_name_their_cause(port, keywords, error, message):
+def test_bad_requests_name_their_cause(target, clock_mhz, error, message):
     with pytest.raises(error, match=message):
-        pipeline(
-            netlist_of(build.invert, **{port: 4}), **{"name": "dut", "target": "ecp5"} | keywords
-        )
+        pipeline(netlist_of(build.invert, a=4), name="dut", target=target, clock_mhz=clock_mhz)

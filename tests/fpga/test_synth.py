@@ -81,7 +81,8 @@ def test_a_large_table_becomes_block_ram(tmp_path):
     index = Node(Op.INPUT, 10, name="index")
     entry = build.choose(index.output, [constant(i**5 + 77 * i, 36) for i in range(1024)])
     netlist = Netlist("rom", {"index": index}, {"entry": entry})
-    (tmp_path / "rom.v").write_text(pipeline(netlist, name="rom", target="xilinx7").text)
+    rom = pipeline(netlist, name="rom", target="xilinx7", clock_mhz=125)
+    (tmp_path / "rom.v").write_text(rom.text)
     used = synth_count.count_generated(tmp_path / "rom.v", "rom", tmp_path)
     assert (used["bram"], used["lut"]) == (1, 0)
 
