@@ -28,8 +28,6 @@ def _by_fields(node: Node, args: Sequence[Signal]) -> Signal:
     if node.op is not Op.MUX:
         return unchanged(node, args)
     select, a, b = args
-    if node.width <= _SMALLEST_FIELD:
-        return build.mux(select, a, b)
     edges = sorted({0, node.width, *_source_changes(a), *_source_changes(b)})
     fields = [field for field in pairwise(edges) if field[1] - field[0] >= _SMALLEST_FIELD]
     cuts = sorted({0, node.width}.union(*fields))

@@ -49,8 +49,6 @@ class _Tile(NamedTuple):
 
 def product(a: Signal, b: Signal, width: int, *, signed: bool, ports: tuple[int, int]) -> Signal:
     """The low `width` bits of `a * b`, on DSP blocks whose signed operands are `ports` wide."""
-    if a.value == 0 or b.value == 0:
-        return constant(0, width)
     added: list[Signal] = []
     subtracted: list[Signal] = []
     for tile in _tiles(_factor(a, signed, 0), _factor(b, signed, 1), width, ports):

@@ -34,9 +34,7 @@ def rewrite(netlist: Netlist, rule: Callable[[Node, Sequence[Signal]], Signal]) 
         result = results[run.node]
         if run.repeated:
             return repeat(result[run.start], run.width).runs
-        return (
-            result if run.width == result.width else result[run.start : run.start + run.width]
-        ).runs
+        return result[run.start : run.start + run.width].runs
 
     @cache
     def rewritten(signal: Signal) -> Signal:
@@ -125,8 +123,6 @@ def _needed(node: Node, args: Sequence[Signal], bits: int) -> tuple[Signal, ...]
 def _narrowed(node: Node, args: Sequence[Signal], bits: int) -> Signal:
     if not bits:
         return constant(0, node.width)
-    if bits == mask(node.width):
-        return unchanged(node, args)
     kept = bits if node.op in _BITWISE else mask(bits.bit_length())
     table = tuple(entry & kept for entry in node.table)
     narrow = Node(node.op, kept.bit_count(), _needed(node, args, bits), table=table)
