@@ -65,10 +65,17 @@ class Bits(NamedTuple):
     width: int
     repeated: bool = False
 
+    def part(self, skip: int, width: int) -> Bits:
+        start = self.start if self.repeated else self.start + skip
+        return Bits(self.node, start, width, self.repeated and width > 1)
+
 
 class Constant(NamedTuple):
     value: int
     width: int
+
+    def part(self, skip: int, width: int) -> Constant:
+        return Constant(self.value >> skip & mask(width), width)
 
 
 Run = Bits | Constant
@@ -111,12 +118,7 @@ class Signal:
         for number in range(bisect(self._starts, low) - 1, bisect_left(self._starts, high)):
             run, position = self.runs[number], self._starts[number]
             skip = max(low - position, 0)
-            width = min(high - position, run.width) - skip
-            if isinstance(run, Constant):
-                yield Constant(run.value >> skip & mask(width), width)
-            else:
-                start = run.start if run.repeated else run.start + skip
-                yield Bits(run.node, start, width, run.repeated and width > 1)
+            yield run.part(skip, min(high - position, run.width) - skip)
 
     @property
     def value(self) -> int | None:

@@ -10,7 +10,7 @@ from fpga_gym_compiler.front.cells import Cell, convert, is_supported
 from fpga_gym_compiler.front.nets import Module, Net, Raw, nets, read_modules
 from fpga_gym_compiler.front.tree import Tree
 from fpga_gym_compiler.front.yosys import read_command, run_yosys
-from fpga_gym_compiler.netlist import Bits, Constant, Netlist, Node, Op, Run, Signal
+from fpga_gym_compiler.netlist import Constant, Netlist, Node, Op, Run, Signal
 from fpga_gym_core import DesignError
 
 # `unique` and `priority` would let Yosys forget a value that was assigned ahead of the `case`.
@@ -136,13 +136,7 @@ class Importer:
         return Signal(self._runs.get(net, zero) for net in bits)
 
     def _drive(self, driven: Sequence[Net], signal: Signal) -> None:
-        bits: list[Run] = []
-        for run in signal.runs:
-            if isinstance(run, Constant):
-                bits += [Constant(run.value >> i & 1, 1) for i in range(run.width)]
-            else:
-                step = 0 if run.repeated else 1
-                bits += [Bits(run.node, run.start + i * step, 1) for i in range(run.width)]
+        bits = (run.part(i, 1) for run in signal.runs for i in range(run.width))
         self._runs.update(zip(driven, bits, strict=True))
 
 
