@@ -154,22 +154,26 @@ class Memory:
             constants.check_length(len(items))
         return items
 
-    def under(self, start: Path, condition: Number, holds: bool) -> Path:
-        g = self.graph
-        g.facts = start.facts
-        taken = g.both(start.taken, condition if holds else g.negation(condition))
-        return Path(start.contents, g.assuming(condition, holds), taken)
+    def fork(self, condition: Node, ways: Sequence[Callable[[], Any]]) -> list[tuple[Path, Any]]:
+        """Each way's end and value: the first's if the condition holds, the second's if not."""
+        g, start, place = self.graph, self.path, self.graph.place
+        ends = []
+        for holds, way in zip((True, False), ways, strict=True):
+            g.facts = start.facts
+            taken = g.both(start.taken, condition if holds else g.negation(condition))
+            self.path = Path(start.contents, g.assuming(condition, holds), taken)
+            value = way()
+            ends.append((self.path, value))
+            g.place = place
+        return ends
 
     def either_way(self, condition: Number, *ways: Callable[[], Any]) -> Any:
         """The first way's value if the condition holds, and else the second's."""
         if not isinstance(condition, Node):
             return ways[not condition]()
-        start, values, ends = self.path, [], []
-        for holds, way in zip((True, False), ways, strict=True):
-            self.path = self.under(start, condition, holds)
-            values.append(way())
-            ends.append(self.path)
-        value = self.join(condition, ends[0], ends[1], values)
+        start = self.path
+        (a, if_true), (b, if_false) = self.fork(condition, ways)
+        value = self.join(condition, a, b, [if_true, if_false])
         self.path = start._replace(contents=self.path.contents)
         return value
 

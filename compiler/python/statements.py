@@ -100,17 +100,8 @@ class Tracer(Expressions):
     def _branch(self, condition: Number, *ways: Way) -> bool:
         if not isinstance(condition, Node):
             return ways[not condition]()
-        memory, start, waiting, place = (
-            self.memory,
-            self.memory.path,
-            self._waiting(),
-            self.graph.place,
-        )
-        ends = []
-        for holds, way in zip((True, False), ways, strict=True):
-            memory.path = memory.under(start, condition, holds)
-            ends += [memory.path] if way() else []
-            self.graph.place = place
+        memory, start, waiting = self.memory, self.memory.path, self._waiting()
+        ends = [end for end, goes_on in memory.fork(condition, ways) if goes_on]
         if len(ends) == 2:
             memory.join(condition, *ends)
         elif ends:
