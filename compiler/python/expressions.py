@@ -27,6 +27,8 @@ from fpga_gym_compiler.python.values import (
 )
 from fpga_gym_core import checks
 
+MOST_ITERATIONS = 100_000
+
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
     ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
@@ -44,6 +46,7 @@ class Expressions(ABC):
         self.calls = Calls(self.memory, self.run)
         self.functions, self._apply = self.calls.functions, self.memory.operators.apply
         self.frame, self.file = Frame({}), ""
+        self._iterations = 0
 
     @abstractmethod
     def run(self, function: Closure, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any: ...
@@ -51,8 +54,13 @@ class Expressions(ABC):
     @abstractmethod
     def assign(self, target: ast.expr, value: Any) -> None: ...
 
-    @abstractmethod
-    def count_iteration(self) -> None: ...
+    def count_iteration(self) -> None:
+        self._iterations += 1
+        if self._iterations > MOST_ITERATIONS:
+            raise Refusal(
+                f"loops are unrolled, and these make over {MOST_ITERATIONS:,} iterations in all. "
+                f"Shorten them, or keep many flags in the bits of one integer."
+            )
 
     def evaluate(self, tree: ast.expr) -> Any:
         """After a refusal, the graph's place is still that of the innermost expression."""

@@ -121,9 +121,9 @@ _SHARED: dict[Any, Build] = {
     **_COMPARISONS,
 }
 _COSTLY: dict[Any, Build] = {
-    math.sin: reals.sin,
-    math.cos: reals.cos,
-    math.tan: lambda g, x: reals.divide(g, reals.sin(g, x), reals.cos(g, x)),
+    math.sin: lambda g, x: reals.wave(g, "sin", x),
+    math.cos: lambda g, x: reals.wave(g, "cos", x),
+    math.tan: lambda g, x: reals.divide(g, reals.wave(g, "sin", x), reals.wave(g, "cos", x)),
     math.sqrt: reals.sqrt,
     math.hypot: _hypot,
     math.exp: reals.exp,

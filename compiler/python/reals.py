@@ -154,27 +154,20 @@ def atan2(g: Graph, y: Number, x: Number) -> Number:
     return g.make("atan2", y, x, low=-math.pi, high=math.pi, real=True, of=(nearest,))
 
 
-def sin(g: Graph, x: Number) -> Number:
-    return _wave(g, "sin", x)
-
-
-def cos(g: Graph, x: Number) -> Number:
-    return _wave(g, "cos", x)
-
-
-def _wave(g: Graph, op: str, x: Number) -> Number:
+def wave(g: Graph, op: str, x: Number) -> Number:
+    """`op` is "sin" or "cos"."""
     low, high = wave_range(op, *g.bounds(x))
     return g.make(op, multiply(g, x, 1 / math.tau), low=low, high=high, real=True)
 
 
 def wave_range(op: str, low: float, high: float) -> tuple[float, float]:
     """Of "sin" or "cos", between two angles."""
-    wave, crest = (math.sin, math.pi / 2) if op == "sin" else (math.cos, 0)
+    function, crest = (math.sin, math.pi / 2) if op == "sin" else (math.cos, 0)
 
     def passes(angle: float) -> bool:
         return math.ceil((low - angle) / math.tau) <= (high - angle) / math.tau
 
-    ends = wave(low), wave(high)
+    ends = function(low), function(high)
     return -1 if passes(crest + math.pi) else min(ends), 1 if passes(crest) else max(ends)
 
 

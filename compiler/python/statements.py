@@ -5,6 +5,7 @@ A path that returns, breaks or continues is set aside, and is merged in again wh
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from fpga_gym_compiler.python import access, syntax
@@ -14,7 +15,6 @@ from fpga_gym_compiler.python.graph import Graph, Node, Number, Place, Refusal
 from fpga_gym_compiler.python.memory import Path
 from fpga_gym_compiler.python.values import Closure, Frame, List, number
 
-MOST_ITERATIONS = 100_000
 _RESULT = "result of the call"  # no Python name is like it
 
 Way = Callable[[], bool]
@@ -26,17 +26,8 @@ class Tracer(Expressions):
         super().__init__(graph)
         self._exits: dict[type, list[Path]] = {}
         self._running: list[ast.AST] = []
-        self._iterations = 0
         self.returns: list[tuple[Place, Any]] = []  # each of the outermost function's
         self.traced: dict[ast.AST, str] = {}  # each function, and its file
-
-    def count_iteration(self) -> None:
-        self._iterations += 1
-        if self._iterations > MOST_ITERATIONS:
-            raise Refusal(
-                f"loops are unrolled, and these make over {MOST_ITERATIONS:,} iterations in all. "
-                f"Shorten them, or keep many flags in the bits of one integer."
-            )
 
     def run(self, function: Closure, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         tree, memory = function.tree, self.memory
@@ -155,10 +146,8 @@ class Tracer(Expressions):
             case ast.MatchValue():
                 return number(self.compare(ast.Eq(), subject, self.evaluate(pattern.value)))
             case ast.MatchOr():
-                hit: Number = 0
-                for option in pattern.patterns:
-                    hit = self.graph.either(hit, self._matches(subject, option))
-                return hit
+                hits = (self._matches(subject, option) for option in pattern.patterns)
+                return reduce(self.graph.either, hits, 0)
             case ast.MatchAs(pattern=None, name=None):
                 return 1
         raise Refusal("a `case` takes only values, `|` and `_`. Use `if` for the rest.")
@@ -169,9 +158,8 @@ class Tracer(Expressions):
         self._exits = {ast.Return: outer[ast.Return], ast.Break: [], ast.Continue: []}
         for there, item in self.functions.iterate(self.evaluate(tree.iter)):
             self.count_iteration()
-            goes_on = self._branch(
-                self.graph.known(there), self._iteration(tree, item), lambda: True
-            )
+            body = partial(self._iteration, tree, item)
+            goes_on = self._branch(self.graph.known(there), body, lambda: True)
             self.graph.place = place
             if not goes_on:
                 break
@@ -182,15 +170,12 @@ class Tracer(Expressions):
         self._resume(start, waiting)
         return goes_on
 
-    def _iteration(self, tree: ast.For, item: Any) -> Way:
-        def way() -> bool:
-            start, waiting = self.memory.path, self._waiting()
-            self.assign(tree.target, item)
-            goes_on = self._gather(self._exits[ast.Continue], self._block(tree.body))
-            self._resume(start, waiting)
-            return goes_on
-
-        return way
+    def _iteration(self, tree: ast.For, item: Any) -> bool:
+        start, waiting = self.memory.path, self._waiting()
+        self.assign(tree.target, item)
+        goes_on = self._gather(self._exits[ast.Continue], self._block(tree.body))
+        self._resume(start, waiting)
+        return goes_on
 
     def _do_assign(self, tree: ast.Assign) -> None:
         value = self.evaluate(tree.value)

@@ -33,13 +33,8 @@ def not_taken(tree: ast.AST) -> Refusal:
     return Refusal(_WHY_NOT.get(type(tree), otherwise))
 
 
-@functools.lru_cache(maxsize=4096)
-def _place(file: str, line: int, text: str) -> Place:
-    return Place(file, line, text.strip())
-
-
 def place(file: str, line: int) -> Place:
-    return _place(file, line, linecache.getline(file, line))
+    return Place(file, line, linecache.getline(file, line).strip())
 
 
 def tree_of(function: FunctionType) -> ast.FunctionDef | ast.Lambda:
