@@ -105,15 +105,6 @@ class _Store(NamedTuple):
     is_raw: bool = False  # already the bits of a float
 
 
-class _Member(NamedTuple):
-    name: str
-    port: str
-    start: int
-    bits: int
-    stores: list[_Store]
-    place: Place
-
-
 class Outputs:
     """Collects what a function leaves and returns, and then makes bits of it.
 
@@ -122,7 +113,7 @@ class Outputs:
 
     def __init__(self, memory: Memory, frac: int) -> None:
         self._memory, self._frac, self.graph = memory, frac, memory.graph
-        self._members: list[_Member] = []
+        self._members: list[tuple[Output, list[_Store]]] = []  # each gets its value last
         self._seen: dict[Box, str] = {}
         self.error = 0.0
 
@@ -135,9 +126,9 @@ class Outputs:
         for name, member, start, inner in members:
             self._blame(name, place)
             stores, here = list(self._stores(name, member, 0, inner)), self.graph.place
-            self._members.append(_Member(name, port, start, member.bits, stores, here))
+            self._members.append((Output(name, port, start, member.bits, 0, here), stores))
             if gap := start - max(end for end in ends if end <= start):
-                self._members.append(_Member("unused", port, start - gap, gap, [], here))
+                self._members.append((Output("unused", port, start - gap, gap, 0, here), []))
         self._memory.graph.place = place
 
     def _blame(self, name: str, otherwise: Place) -> None:
@@ -196,7 +187,7 @@ class Outputs:
 
     def finish(self) -> list[Output]:
         """From now on `graph` is one of integers, with the checks of the fields among its own."""
-        stores = [store for member in self._members for store in member.stores]
+        stores = [store for _, stores in self._members for store in stores]
         wanted: dict[Number, int] = {}
         for store in stores:
             wanted[store.value] = max(wanted.get(store.value, 0), self._wanted(store))
@@ -205,16 +196,16 @@ class Outputs:
         formats = Formats(g, wanted, working(self._frac), [check.fails for check in checks])
         g.checks = [check._replace(fails=formats.value(check.fails, 0).bits) for check in checks]
         outputs = []
-        for name, port, start, bits, stores, place in self._members:
+        for output, stores in self._members:
             spans = []
             for store in stores:
-                g.place = store.value.place if isinstance(store.value, Node) else place
+                g.place = store.value.place if isinstance(store.value, Node) else output.place
                 size = store.scalar.bits
                 raw = self._bits(formats, store)
                 spans.append(Span(integers.wrapped(g, raw, size), store.start, size))
-            g.place = place
+            g.place = output.place
             value = raw if len(stores) == 1 else integers.joined(g, spans)
-            outputs.append(Output(name, port, start, bits, value, place))
+            outputs.append(output._replace(value=value))
         return outputs
 
     def _wanted(self, store: _Store) -> int:
