@@ -15,7 +15,6 @@ from fpga_gym_compiler.python.graph import (
     Place,
     Refusal,
     extent,
-    is_bit,
     is_real,
     signed_width,
 )
@@ -35,7 +34,6 @@ from fpga_gym_compiler.python.values import (
 from fpga_gym_compiler.python.verilog import Output
 from fpga_gym_core import Array, Bits, Fixed, Layout, Scalar, Struct
 
-_FLOAT_ONE = 0x3F800000
 _MOST_FLOAT_BITS = 53
 
 
@@ -229,8 +227,6 @@ class Outputs:
             return x.bits
         if x.frac < 0:
             raise Refusal(f"{store.name} is too large to become a Float32. Bound it with min().")
-        if is_bit(x.bits) and x.frac == 0:
-            return g.select(x.bits, _FLOAT_ONE, 0)
         sizes = {"BITS": max(signed_width(x.bits), 2), "FRAC": x.frac}
         return library(g, "to_float", sizes, {"result": 32}, value=x.bits)
 
@@ -248,13 +244,7 @@ class Outputs:
             raise Refusal(f"{store.name} holds {holds}, and this never fits. Give it more bits.")
         place = _source_of_misfit(store.value, store.scalar) or g.place
         why = f"{_field_of(store.name)} holds {holds}, and is given a value that does not fit"
-        g.checks.append(Check(_is_outside(g, bits, least, most), place, why))
-
-
-def _is_outside(g: Graph, x: Number, least: int, most: int) -> Number:
-    if least == 0 and most & most + 1 == 0 and most > ones(32):  # spares a long comparison
-        return g.truth(integers.shift_right(g, x, most.bit_length()))
-    return g.either(g.less(x, least), g.less(most, x))
+        g.checks.append(Check(g.either(g.less(bits, least), g.less(most, bits)), place, why))
 
 
 def _source_of_misfit(x: Number, scalar: Scalar | Bits) -> Place | None:
