@@ -78,6 +78,18 @@ def call(function: Any, ports: Mapping[str, Any]) -> Any:
     return function(**{name: value for name, value in ports.items() if name in declared})
 
 
+def results(rules: Any, ports: Mapping[str, Any], after: Any, has_info: bool) -> dict[str, Any]:
+    """Of a tick, or of a reset if the ports have no action. The state `after` it is observed."""
+    values = {"next": ports["state"]}
+    if "action" in ports:
+        values["reward"], values["terminated"] = call(rules.tick, ports)
+    else:
+        call(rules.reset, ports)
+    seen = call(rules.observe, {"state": after, "options": ports["options"]})
+    values["obs"], values["info"] = seen if has_info else (seen, {})
+    return values
+
+
 def as_python(layout: Layout, fields: Mapping[str, Any], name: str = "") -> Any:
     """What the rules see of a port, given one lane's array for each of its fields."""
 

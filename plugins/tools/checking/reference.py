@@ -13,7 +13,7 @@ import numpy as np
 
 from fpga_gym_core import Batch, DesignError
 from fpga_gym_tools.by_path import describe, where_raised
-from fpga_gym_tools.checking.cpython import Draws, call
+from fpga_gym_tools.checking.cpython import Draws, results
 from fpga_gym_tools.checking.play import Fields, Step, mismatch, play, situation
 
 
@@ -41,17 +41,10 @@ def _expected(reference: Any, options: Any, step: Step, lane: int) -> Fields:
         "options": options,
         "random": Draws(step.before.lanes["rng"][lane].tolist()),
     }
-    if step.resets[lane]:
-        call(reference.reset, ports)
-        results = {}
-    else:
-        action = _plain(step.actions[lane])
-        reward, terminated = call(reference.tick, ports | {"action": action})
-        results = {"reward": reward, "terminated": terminated}
-    seen = call(reference.observe, {"state": _state(step.after.state, lane), "options": options})
+    if not step.resets[lane]:
+        ports["action"] = _plain(step.actions[lane])
     has_info = any(name.startswith("info.") for name in step.outcome)
-    obs, info = seen if has_info else (seen, {})
-    return dict(_flattened("", {"next": ports["state"], **results, "obs": obs, "info": info}))
+    return dict(_flattened("", results(reference, ports, _state(step.after.state, lane), has_info)))
 
 
 def _state(fields: Fields, lane: int) -> SimpleNamespace:

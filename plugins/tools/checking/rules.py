@@ -14,7 +14,7 @@ from fpga_gym_core import Batch, DesignError, Field, Fixed, records
 from fpga_gym_hardware.translated import translation
 from fpga_gym_tools.by_path import describe
 from fpga_gym_tools.checking.coverage import Coverage
-from fpga_gym_tools.checking.cpython import Draws, as_fields, as_python, call
+from fpga_gym_tools.checking.cpython import Draws, as_fields, as_python, results
 from fpga_gym_tools.checking.play import Fields, Step, mismatch, play, situation
 from fpga_gym_tools.checking.reference import differences
 
@@ -38,7 +38,7 @@ class Comparison:
         options = records.unpack(design.options.fields(), np.frombuffer(stored, np.uint32)[None])
         self._options = as_python(design.options, _lane(options, 0))
         reward = design.ports()[f"{design.name}_tick"].outputs["reward"]
-        self._layouts = {"state": design.state, "obs": design.obs, "info": design.info}
+        self._layouts = {"next": design.state, "obs": design.obs, "info": design.info}
         self._layouts["reward"] = reward
         self._fields = {f.name: f for name, it in self._layouts.items() for f in it.fields(name)}
 
@@ -102,27 +102,18 @@ class Comparison:
 
     def _results(self, step: Step, lane: int, before: Fields, after: Fields) -> Fields:
         design = self._design
-        values = {"state": as_python(design.state, before)}
-        draws = Draws(step.before.lanes["rng"][lane].tolist())
-        ports = {"state": values["state"], "options": self._options, "random": draws}
-        if step.resets[lane]:
-            call(design.rules.reset, ports)
-        else:
+        ports = {"state": as_python(design.state, before), "options": self._options}
+        ports["random"] = Draws(step.before.lanes["rng"][lane].tolist())
+        if not step.resets[lane]:
             actions = self._view.actions(step.actions) if self._view else step.actions
             taken = {design.action_field.name: actions[lane].astype(design.action_field.dtype)}
             ports["action"] = as_python(design.action, taken, "action")
-            values["reward"], values["terminated"] = call(design.rules.tick, ports)
-        ports = {"state": as_python(design.state, after), "options": self._options}
-        seen = call(design.rules.observe, ports)
-        values["obs"], values["info"] = seen if design.info.bits else (seen, {})
-        return values
+        return results(design.rules, ports, as_python(design.state, after), design.info.bits > 0)
 
     def _as_shown(self, expected: Fields) -> Fields:
-        """Under the names, and through the view, that a step's outcome has."""
+        """In the types, and through the view, that a step's outcome has."""
         typed = {
-            name.replace("state.", "next.", 1) if name.startswith("state.") else name: (
-                _typed(self._fields[name], values) if name in self._fields else values
-            )
+            name: _typed(self._fields[name], values) if name in self._fields else values
             for name, values in expected.items()
         }
         if self._view:
