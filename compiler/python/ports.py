@@ -15,7 +15,6 @@ from fpga_gym_compiler.python.graph import (
     Place,
     Refusal,
     extent,
-    is_bit,
     is_real,
     signed_width,
 )
@@ -35,7 +34,6 @@ from fpga_gym_compiler.python.values import (
 from fpga_gym_compiler.python.verilog import Output
 from fpga_gym_core import Array, Bits, Fixed, Layout, Scalar, Struct
 
-_FLOAT_ONE = 0x3F800000
 _MOST_FLOAT_BITS = 53
 
 
@@ -105,15 +103,6 @@ class _Store(NamedTuple):
     is_raw: bool = False  # already the bits of a float
 
 
-class _Member(NamedTuple):
-    name: str
-    port: str
-    start: int
-    bits: int
-    stores: list[_Store]
-    place: Place
-
-
 class Outputs:
     """Collects what a function leaves and returns, and then makes bits of it.
 
@@ -122,7 +111,7 @@ class Outputs:
 
     def __init__(self, memory: Memory, frac: int) -> None:
         self._memory, self._frac, self.graph = memory, frac, memory.graph
-        self._members: list[_Member] = []
+        self._members: list[tuple[Output, list[_Store]]] = []  # each gets its value last
         self._seen: dict[Box, str] = {}
         self.error = 0.0
 
@@ -135,9 +124,9 @@ class Outputs:
         for name, member, start, inner in members:
             self._blame(name, place)
             stores, here = list(self._stores(name, member, 0, inner)), self.graph.place
-            self._members.append(_Member(name, port, start, member.bits, stores, here))
+            self._members.append((Output(name, port, start, member.bits, 0, here), stores))
             if gap := start - max(end for end in ends if end <= start):
-                self._members.append(_Member("unused", port, start - gap, gap, [], here))
+                self._members.append((Output("unused", port, start - gap, gap, 0, here), []))
         self._memory.graph.place = place
 
     def _blame(self, name: str, otherwise: Place) -> None:
@@ -196,7 +185,7 @@ class Outputs:
 
     def finish(self) -> list[Output]:
         """From now on `graph` is one of integers, with the checks of the fields among its own."""
-        stores = [store for member in self._members for store in member.stores]
+        stores = [store for _, stores in self._members for store in stores]
         wanted: dict[Number, int] = {}
         for store in stores:
             wanted[store.value] = max(wanted.get(store.value, 0), self._wanted(store))
@@ -205,16 +194,16 @@ class Outputs:
         formats = Formats(g, wanted, working(self._frac), [check.fails for check in checks])
         g.checks = [check._replace(fails=formats.value(check.fails, 0).bits) for check in checks]
         outputs = []
-        for name, port, start, bits, stores, place in self._members:
+        for output, stores in self._members:
             spans = []
             for store in stores:
-                g.place = store.value.place if isinstance(store.value, Node) else place
+                g.place = store.value.place if isinstance(store.value, Node) else output.place
                 size = store.scalar.bits
                 raw = self._bits(formats, store)
                 spans.append(Span(integers.wrapped(g, raw, size), store.start, size))
-            g.place = place
+            g.place = output.place
             value = raw if len(stores) == 1 else integers.joined(g, spans)
-            outputs.append(Output(name, port, start, bits, value, place))
+            outputs.append(output._replace(value=value))
         return outputs
 
     def _wanted(self, store: _Store) -> int:
@@ -238,8 +227,6 @@ class Outputs:
             return x.bits
         if x.frac < 0:
             raise Refusal(f"{store.name} is too large to become a Float32. Bound it with min().")
-        if is_bit(x.bits) and x.frac == 0:
-            return g.select(x.bits, _FLOAT_ONE, 0)
         sizes = {"BITS": max(signed_width(x.bits), 2), "FRAC": x.frac}
         return library(g, "to_float", sizes, {"result": 32}, value=x.bits)
 
@@ -257,13 +244,7 @@ class Outputs:
             raise Refusal(f"{store.name} holds {holds}, and this never fits. Give it more bits.")
         place = _source_of_misfit(store.value, store.scalar) or g.place
         why = f"{_field_of(store.name)} holds {holds}, and is given a value that does not fit"
-        g.checks.append(Check(_is_outside(g, bits, least, most), place, why))
-
-
-def _is_outside(g: Graph, x: Number, least: int, most: int) -> Number:
-    if least == 0 and most & most + 1 == 0 and most > ones(32):  # spares a long comparison
-        return g.truth(integers.shift_right(g, x, most.bit_length()))
-    return g.either(g.less(x, least), g.less(most, x))
+        g.checks.append(Check(g.either(g.less(bits, least), g.less(most, bits)), place, why))
 
 
 def _source_of_misfit(x: Number, scalar: Scalar | Bits) -> Place | None:
