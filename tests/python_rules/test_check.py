@@ -1,4 +1,4 @@
-"""`fpga-gym new --python`, `check` on what it writes, and the spaces that layouts imply."""
+"""`fpga-gym new`, `check` on what it writes, and the spaces that layouts imply."""
 
 import contextlib
 import re
