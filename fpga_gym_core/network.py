@@ -80,9 +80,8 @@ class Inputs(NamedTuple):
     @property
     def limits(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The least and the most that each element may be, if it is guarded."""
-        return np.ldexp(self.lows - 1.0, -self.exponents), np.ldexp(
-            self.highs + 1.0, -self.exponents
-        )
+        step = 2.0**-self.exponents
+        return (self.lows - 1) * step, (self.highs + 1) * step
 
     def require_in_range(self, elements: NDArray[Any]) -> None:
         """Of elements along the last axis."""

@@ -30,9 +30,15 @@ def build_key(design: Design) -> str:
     only our files, which spares every process that time.
     """
     if getattr(design.rules, "__name__", "").startswith(f"{__package__}."):
-        what = repr((design.name, design.rules.__name__, design.players, design.layouts()))
-        return digest([what, _template_hash().hex(), _own_rules_digest(), _compiler_digest()])
+        return _own_key(design)
     return digest([fingerprint(design).hex(), _compiler_digest()])
+
+
+@functools.cache
+def _own_key(design: Design) -> str:
+    assert design.rules is not None
+    what = repr((design.name, design.rules.__name__, design.players, design.layouts()))
+    return digest([what, _template_hash().hex(), _own_rules_digest(), _compiler_digest()])
 
 
 def _hashes(files: Sequence[Path], include_dirs: Sequence[Path] = ()) -> list[bytes]:

@@ -152,21 +152,21 @@ class Batch:
             raise CallOrderError(
                 f"the episode of lane {refused.argmax()} has ended: reset it before its next step"
             )
-        results = self._step(_STEP, actions, chosen)
+        results = self.step_or_reset(actions, chosen)
         if 1 in results.terminated.tobytes() or 1 in results.truncated.tobytes():
             ended = ended | results.terminated | results.truncated
         self._ended = ended
         return results
 
-    def step_or_reset(self, actions: Any, mask: Any = None) -> Results:
-        """Next-step autoreset: a lane that has ended ignores its action and is reset."""
-        return self._step(_STEP, actions, mask)
-
     def step_then_reset(self, actions: Any, mask: Any = None) -> Results:
         """Same-step autoreset: a lane that ends is reset, and its last columns are kept."""
-        return self._step(_STEP_THEN_RESET, actions, mask)
+        return self.step_or_reset(actions, mask, _STEP_THEN_RESET)
 
-    def _step(self, op: Op, actions: Any, mask: Any) -> Results:
+    def step_or_reset(self, actions: Any, mask: Any = None, op: Op = _STEP) -> Results:
+        """Next-step autoreset: a lane that has ended ignores its action and is reset.
+
+        The other ways to step go through this one, which spares the usual way a call.
+        """
         if not self.running:
             self._require_running()
         check, settings = self.check_actions, self.configuration.settings

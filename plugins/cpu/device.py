@@ -100,6 +100,8 @@ class CpuLanes(Lanes):
             request.threads or default_threads(),
             request.threads is not None,
         )
+        if type(self).try_run is CpuLanes.try_run:  # to pass it on takes 3% of a small batch's step
+            self.try_run = self._runner.try_run  # type: ignore[method-assign,assignment]
 
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
         self._runner.seed(seeds, mask)

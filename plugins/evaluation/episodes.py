@@ -182,8 +182,9 @@ def _seat(policy: Policy | None, configuration: Configuration, player: int) -> S
         columns = [names.index(f"obs.{key}") for key in seen]
     places = [(c, row * sizes[c] + i) for c in columns for i in range(sizes[c])]
     integers = policy.network(Observations.of(seen, bounds=False), actions)
-    inputs = _guarding_less(integers.inputs, Observations.of(seen))
-    return Seat(integers._replace(inputs=inputs), np.array(places), mask)
+    if integers.inputs.guarded:
+        integers = integers._replace(inputs=_guarding_less(integers.inputs, Observations.of(seen)))
+    return Seat(integers, np.array(places), mask)
 
 
 def _guarding_less(inputs: network.Inputs, seen: Observations) -> network.Inputs:

@@ -123,7 +123,8 @@ class Policy:
     def network(self, observations: Observations, actions: Actions) -> network.Network:
         """The integers, for an env with those spaces. The policy's own come first."""
         own = self._observations or observations
-        if observations.inputs != self.inputs or own.groups != observations.groups:
+        is_alike = own is observations or own.groups == observations.groups
+        if observations.inputs != self.inputs or not is_alike:
             raise InvalidValueError(
                 f"the policy takes {self.inputs} inputs, and the observations make "
                 f"{observations.inputs}. Each value of a Discrete has an input, in both."

@@ -44,7 +44,7 @@ class Observations(NamedTuple):
 
     @property
     def is_guarded(self) -> NDArray[np.bool_]:
-        return np.isin(np.arange(len(self.lows)), self.guarded)
+        return np.bincount(np.array(self.guarded, int), minlength=len(self.lows)) > 0
 
     @property
     def is_number(self) -> NDArray[np.bool_]:

@@ -4,7 +4,8 @@
 
 /* Vector operations that repay a thread which is awake: some 5 microseconds' worth. */
 #define WORK_PER_THREAD 30000
-/* Those that the caller does while a sleeping thread wakes. */
+/* What it costs to share a job at all, and what the caller does while sleeping threads wake. */
+#define SHARING_WORK 60000
 #define WAKING_WORK 300000
 /* What a vector's actions, rewards and flags take, in the same units. */
 #define SEQUENCER_COST 60
@@ -68,9 +69,9 @@ static void check_task(void *context, int task)
         check->failed = true;
 }
 
-static void split(struct job *job, size_t threads)
+static void split(struct job *job, size_t threads, size_t total)
 {
-    size_t wanted = (threads > 1 ? threads * TASKS_PER_THREAD : 1) + work(job) / WORK_PER_TASK;
+    size_t wanted = (threads > 1 ? threads * TASKS_PER_THREAD : 1) + total / WORK_PER_TASK;
     job->task_lanes = divide_up(job->lanes, smaller(wanted, MAX_TASKS) * BLOCK_LANES) * BLOCK_LANES;
     job->tasks = divide_up(job->lanes, job->task_lanes);
     job->final_counts[0] = UNFINISHED; /* apart, since the loop is a call that a small batch feels */
@@ -78,22 +79,23 @@ static void split(struct job *job, size_t threads)
         job->final_counts[task] = UNFINISHED;
 }
 
-/* How many threads it keeps busy. They are awake if jobs follow each other closely. */
-static size_t repaid(const struct job *job)
+/* How many threads that much work keeps busy. They are awake if jobs follow each other closely. */
+static size_t repaid(const struct staff *staff, size_t total)
 {
-    const bool awake = thread_nanoseconds() - job->staff->ended_at < CREW_SPIN_NANOSECONDS;
-    return (work(job) - smaller(work(job), awake ? 0 : WAKING_WORK)) / WORK_PER_THREAD;
+    const bool awake = thread_nanoseconds() - staff->ended_at < CREW_SPIN_NANOSECONDS;
+    return (total - smaller(total, awake ? SHARING_WORK : WAKING_WORK)) / WORK_PER_THREAD;
 }
 
 static bool run_on(struct job *job, size_t max_threads, const struct actions *actions)
 {
     struct staff *staff = job->staff;
-    const bool may_share = work(job) >= 2 * WORK_PER_THREAD; /* a smaller job reads no clock */
+    const size_t total = work(job);
+    const bool may_share = total >= SHARING_WORK + 2 * WORK_PER_THREAD; /* or it reads no clock */
     size_t threads = max_threads;
     if (!staff->always_split)
-        threads = may_share ? smaller(threads, repaid(job)) : 1;
+        threads = may_share ? smaller(threads, repaid(staff, total)) : 1;
     if (!job->tasks)
-        split(job, threads);
+        split(job, threads, total);
     threads = smaller(threads, job->tasks);
     struct check check = {job, actions, false};
     if (actions)

@@ -17,6 +17,7 @@ struct mind {
     int64_t member[GROUP * LANES];
     group *words; /* the lanes' copies, unless the network is shared */
     group *values, *next_values, *sums;
+    bool may_stray;     /* an input was as large as the seat's `safe_size`, in the last thought */
     uint64_t saturated; /* the lanes in which a guarded layer was, in the last thought */
 };
 
@@ -38,47 +39,61 @@ INLINE vec field(struct sight sight, int g, const struct element *element)
     return element->is_signed ? top >> (32 - element->bits) : vec_shr(top, 32 - element->bits);
 }
 
-INLINE fvec number(struct sight sight, int g, const struct element *element)
+typedef fvec reals[GROUP];
+
+INLINE void read_reals(reals numbers, struct sight sight, const struct element *element)
 {
-    vec bits = field(sight, g, element);
-    return element->is_float ? (fvec)bits : CONVERT(bits, fvec);
+    const vec *words = sight.seen + (unsigned)element->bit / 32;
+    if (element->is_float)
+        EACH_IN_GROUP(g) numbers[g] = (fvec)words[g * sight.words];
+    else
+        EACH_IN_GROUP(g) numbers[g] = CONVERT(field(sight, g, element), fvec);
 }
 
-/* The lanes whose numbers `Inputs.require_in_range` would refuse. There are seldom any. */
-INLINE uint64_t strays(struct sight sight, const struct element *guard)
+/* The lanes whose numbers `Inputs.require_in_range` would refuse. */
+static uint64_t strays(const reals numbers, const struct element *guard)
 {
     const float least = guard->low - 1, most = guard->high + 1;
-    group inside;
-    vec all = vec_splat(-1);
-    EACH_IN_GROUP(g) {
-        fvec scaled = number(sight, g, guard) * guard->scale;
-        all &= inside[g] = (scaled >= least) & (scaled <= most);
-    }
     uint64_t lanes = 0;
-    if (vec_sign_bits(~all))
-        EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(~inside[g]) << g * LANES;
+    EACH_IN_GROUP(g) {
+        fvec scaled = numbers[g] * guard->scale;
+        lanes |= (uint64_t)vec_sign_bits(~((scaled >= least) & (scaled <= most))) << g * LANES;
+    }
     return lanes;
 }
 
-INLINE vec input(struct sight sight, int g, const struct element *element)
+/* Scaled and rounded, but not yet held. `largest` is twice the greatest size so far. */
+INLINE void read_input(group input, struct sight sight, const struct element *element, vec *largest)
 {
-    vec scaled = (vec)(number(sight, g, element) * element->scale);
-    /* As integers, the sizes of floats are in order, and NaN is the greatest. */
-    vec size = vec_min(scaled & INT32_MAX, (vec)((fvec){0} + (float)MOST));
-    vec halves = CONVERT((fvec)size + (fvec)size, vec);
-    vec whole = negate_if(scaled >> 31, (halves + 1) >> 1);
-    return held(whole, vec_splat(element->low), vec_splat(element->high));
+    reals numbers;
+    read_reals(numbers, sight, element);
+    EACH_IN_GROUP(g) {
+        vec twice = (vec)(numbers[g] * (2 * element->scale));
+        /* As integers, the sizes of floats are in order, and NaN is the greatest. */
+        vec size = vec_min(twice & INT32_MAX, (vec)((fvec){0} + 2.0f * MOST));
+        vec halves = CONVERT((fvec)size, vec);
+        *largest = vec_max(*largest, halves);
+        input[g] = negate_if(twice >> 31, (halves + 1) >> 1);
+    }
 }
 
-static void read_numbers(const struct mind *mind, struct sight sight)
+static void read_numbers(struct mind *mind, struct sight sight)
 {
+    vec largest = {0};
     const int count = mind->seat->number_count;
-    for (int i = 0; i < count; i += 2) {
-        const struct element *first = (const struct element *)mind->seat->numbers + i;
-        const struct element low = first[0], high = first[i + 1 < count]; /* or its weights are 0 */
+    group *restrict pairs = mind->values;
+    for (int i = 0; i < count; i += 2, pairs++) {
+        const struct element *a = (const struct element *)mind->seat->numbers + i;
+        const struct element *b = a + (i + 1 < count); /* or its weights are 0 */
+        const vec lows = vec_splat(a->low & 0xffff | b->low << 16);
+        const vec highs = vec_splat(a->high & 0xffff | b->high << 16);
+        group first, second;
+        read_input(first, sight, a, &largest);
+        read_input(second, sight, b, &largest);
         EACH_IN_GROUP(g)
-            mind->values[i / 2][g] = pair_of(input(sight, g, &low), input(sight, g, &high));
+            (*pairs)[g] = half_min(half_max(pair_of(first[g], second[g]), lows), highs);
     }
+    mind->may_stray = vec_sign_bits(largest >= 2 * mind->seat->safe_size);
 }
 
 /* The rows that one lane's one-hot elements and flags choose, summed for LANES outputs. */
@@ -162,11 +177,14 @@ INLINE void multiply(const struct mind *mind, struct layer layer, const void *wo
 /* The lanes that have MOST among those outputs of a ReLU. Only that carries into a half's sign. */
 INLINE uint64_t saturated(const group *values, int outputs)
 {
-    group carries = {0};
+    group most = {0};
+    vec any = {0};
     uint64_t lanes = 0;
     for (int pair = 0; pair < outputs / 2; pair++)
-        EACH_IN_GROUP(g) carries[g] |= values[pair][g] + 0x10001;
-    EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(carries[g] | carries[g] << 16) << g * LANES;
+        EACH_IN_GROUP(g) most[g] = half_max(most[g], values[pair][g]);
+    EACH_IN_GROUP(g) any |= most[g] += 0x10001;
+    if (vec_sign_bits(any | any << 16))
+        EACH_IN_GROUP(g) lanes |= (uint64_t)vec_sign_bits(most[g] | most[g] << 16) << g * LANES;
     return lanes;
 }
 

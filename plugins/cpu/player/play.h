@@ -113,16 +113,16 @@ static void refuse(struct job *job, int seat, int guard, float value)
 }
 
 /* After a seat has acted, refuses what `Network.act` would. */
-static void watch(struct table *table, struct sight sight, int seat)
+NOINLINE void watch(struct table *table, struct sight sight, int seat)
 {
     const struct mind *mind = &table->minds[seat];
     const struct element *guards = mind->seat->guards;
     for (int i = 0; i < mind->seat->guard_count; i++) {
-        const uint64_t lanes = strays(sight, guards + i) & table->playing;
-        if (lanes) {
-            const int lane = __builtin_ctzll(lanes);
-            refuse(table->job, seat, i, number(sight, lane / LANES, guards + i)[lane % LANES]);
-        }
+        reals numbers;
+        read_reals(numbers, sight, guards + i);
+        const uint64_t lanes = strays(numbers, guards + i) & table->playing;
+        if (lanes)
+            refuse(table->job, seat, i, ((const float *)numbers)[__builtin_ctzll(lanes)]);
     }
     if (mind->saturated & table->playing)
         refuse(table->job, seat, -1, 0);
@@ -146,7 +146,8 @@ static void choose_actions(struct table *table)
         } else {
             act(mind, sight, table->luck, seat, table->actions + seat * each, job->action_count);
         }
-        watch(table, sight, seat);
+        if (__builtin_expect(mind->may_stray || mind->saturated, false))
+            watch(table, sight, seat);
     }
 }
 

@@ -43,6 +43,7 @@ def pack_seat(design: Design, seat: Seat) -> structs.Seat:
         hot_count=len(hot),
         flag_count=len(flags),
         guard_count=len(inputs.guarded),
+        safe_size=np.minimum(-inputs.lows, inputs.highs)[[*inputs.guarded]].min(initial=2**16),
         layer_count=len(layers),
         outputs=net.outputs,
         is_continuous=net.scale is not None,

@@ -1,6 +1,7 @@
 """What the player is told, stated once for ctypes and for C."""
 
 import ctypes
+import functools
 import itertools
 from collections.abc import Sequence
 from ctypes import c_float, c_int32, c_int64, c_void_p
@@ -40,13 +41,16 @@ class Layer(_Struct):
 
 
 class Seat(_Struct):
-    """Four arrays of Element, one of Layer, and two with a row for each member."""
+    """Four arrays of Element, one of Layer, and two with a row for each member.
+
+    An input that is scaled to less than `safe_size` is within every guard.
+    """
 
     _fields_ = [
         *_members(c_void_p, "numbers hot flags guards layers words rows"),
         *_members(c_int32, "number_count hot_count flag_count layer_count outputs is_continuous"),
         *_members(c_int32, "is_shared may_fuse word_count row_count row_width widest"),
-        *_members(c_int32, "mask_bit mask_stride guard_count"),
+        *_members(c_int32, "mask_bit mask_stride guard_count safe_size"),
     ]
 
 
@@ -87,6 +91,7 @@ def array(items: Sequence[_Struct]) -> Any:
     return copies
 
 
+@functools.cache
 def player_source() -> str:
     """The whole player."""
     knots = network.TANH_KNOTS
