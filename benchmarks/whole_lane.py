@@ -1,8 +1,8 @@
-"""Why the CPU and JAX run `lane.sv` a stage at a time: that, over the module compiled whole.
+"""Why the CPU and JAX run `lane.sv` a stage at a time: their speed over that module's, whole.
 
     python benchmarks/whole_lane.py [--envs ID ...]
 
-The whole module has every advantage: its command is a constant, and its results stay words.
+The whole module has the advantage of a constant command, which is a step and then a reset.
 """
 
 import argparse
@@ -10,90 +10,116 @@ import ctypes
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import jax
 import numpy as np
 from support.builds import keep_to_one_core
 
-import fpga_gym
 import fpga_gym_jax
 from fpga_gym_compiler.c import c_function
-from fpga_gym_compiler.jax import run_listing
-from fpga_gym_compiler.words import INTRINSICS, Program, Slot, listed, lowered, word_slots
-from fpga_gym_core import Batch, Op
+from fpga_gym_compiler.netlist import Netlist
+from fpga_gym_compiler.words import INTRINSICS, Program, Slot, cut, listed, lowered, word_slots
+from fpga_gym_core import Batch, Design, Op
 from fpga_gym_cpu.device import chosen_isa
 from fpga_gym_cpu.toolchain import ISAS, compile_c
 from fpga_gym_hardware.netlists import lane_netlists
+from fpga_gym_hardware.rows import row_of
+from fpga_gym_jax import on_xla
+from fpga_gym_jax.command import Outcome
+from fpga_gym_jax.programs import element_bits
 from fpga_gym_kit.terminal import print_table
 
+ENV_IDS = ["CartPole-v1", "Acrobot-v1", "Taxi-v4", "Breakout-v1", "Freeway-v1", "2048-v0"]
 LANES = 4096
-KNOWN = {"op": Op.STEP_THEN_RESET, "last": 1, "action": 0, "seed": 0, "tally": 0}
+KNOWN = {"op": Op.STEP_THEN_RESET, "last": 1, "seed": 0, "tally": 0}
+RESULTS = ("lane_next", "reward", "terminated", "truncated")
 
 
-def whole(batch: Batch) -> Program:
-    lane = lane_netlists(batch.core.design, ["lane"], INTRINSICS)["lane"]
+def whole(lane: Netlist, more: Mapping[str, list]) -> Program:
     slots = {port: word_slots(node.width) for port, node in lane.inputs.items()}
     for port, value in KNOWN.items():
         slots[port] = [Slot(slot.width, bounds=(value, value)) for slot in slots[port]]
-    program = lowered(lane, slots, shared=["settings"])
-    outputs = {port: words for port, words in program.outputs.items() if port != "tally_next"}
-    return Program({"settings": True, "lane_now": False}, outputs)
+    outputs = {port: cut(lane.outputs[port]) for port in RESULTS} | dict(more)
+    program = lowered(lane, slots, outputs, ["settings"])
+    return program._replace(inputs={"settings": True, "action": False, "lane_now": False})
 
 
-def in_c(program: Program, settings: np.ndarray, lanes: np.ndarray) -> Callable[[], object]:
-    others = {port: len(words) for port, words in program.outputs.items() if port != "lane_next"}
-    places = ", ".join(f"{port}[i]" if port in others else "lane" for port in program.outputs)
+def seconds(call: Callable[[], object]) -> float:
+    return min(timeit.repeat(call, timer=time.process_time, number=3, repeat=7))
+
+
+def lead_in_c(batch: Batch, lane: Netlist, actions: np.ndarray) -> float:
+    """The whole module is followed by the kernel's own code to observe and store the rows."""
+    program = whole(lane, {port: cut(lane.outputs[port]) for port in ("final_obs", "final_info")})
+    sizes = {port: len(words) for port, words in program.outputs.items()} | {"action": 32}
+    arrays = ", ".join(f"{port}[i]" for port in ["action", "lane_next", *program.outputs])
     source = f"""#include "vector.h"
         {c_function("whole", program).text}
-        vec lanes[{LANES} / LANES][{len(lanes)}];
-        {" ".join(f"vec {port}[{LANES} / LANES][{words}];" for port, words in others.items())}
+        {" ".join(f"vec {port}[{LANES} / LANES][{words}];" for port, words in sizes.items())}
         __attribute__((visibility("default"))) void step(const int32_t *settings) {{
-            for (int i = 0; i < {LANES} / LANES; i++) {{
-                vec *lane = lanes[i];
-                whole(settings, lane, {places});
-            }}
+            for (int i = 0; i < {LANES} / LANES; i++)
+                whole(settings, {arrays});
         }}"""
     with tempfile.TemporaryDirectory() as folder:
         compile_c(source, ISAS[chosen_isa()], Path(folder, "whole.so"))
-        library = ctypes.CDLL(f"{folder}/whole.so")
-    address = ctypes.c_void_p(settings.ctypes.data)
-    return lambda: library.step(address)
+        step = partial(ctypes.CDLL(f"{folder}/whole.so").step, batch.configuration.settings)
+    staged = seconds(partial(batch.step_then_reset, actions))
+    return (seconds(step) + seconds(batch.observe)) / staged
 
 
-def in_xla(program: Program, settings: np.ndarray, lanes: np.ndarray) -> Callable[[], object]:
-    listing, words = listed(program), list(jax.device_put(lanes))
-    step = jax.jit(lambda now: run_listing(listing, {"settings": list(settings), "lane_now": now}))
-    with jax.enable_x64():
-        compiled = step.lower(words).compile()
-    return lambda: jax.block_until_ready(compiled(words))
+def whole_in_xla(design: Design, lane: Netlist) -> Callable[..., Outcome]:
+    """In place of `on_xla.run`."""
+    finals = Netlist("", {}, {part: lane.outputs[f"final_{part}"] for part in ("obs", "info")})
+    rows = {
+        when + column.name: cut(row_of(source, column, element_bits(column)))
+        for when, source in (("", lane), ("final ", finals))
+        for column in design.columns
+    }
+    listing = listed(whole(lane, rows))
+
+    def run(command, given, *, on_cpu):
+        parts = on_xla._Lane(command, given, fenced=True)
+        parts._programs["lane"] = listing
+        action, words = parts._packed(given.actions), on_xla._signed(given.lanes)
+        out = parts._run("lane", action=action, lane_now=words)
+        seen = (
+            tuple(parts._unpacked(column, out[when + column.name]) for column in design.columns)
+            for when in ("", "final ")
+        )
+        reward, *flags = (out[port][0] for port in RESULTS[1:])
+        return Outcome(tuple(out["lane_next"]), reward.view(np.float32), *flags, *seen)
+
+    return run
 
 
-def staged_in_xla(env_id: str, actions: np.ndarray) -> Callable[[], object]:
-    env, params = fpga_gym_jax.make(env_id, kernel=False)
-    state = jax.vmap(env.reset, (0, None))(jax.random.split(jax.random.key(0), LANES), params)[1]
-    step = jax.jit(jax.vmap(lambda state, action: env.step(None, state, action, params)))
-    return lambda: jax.block_until_ready(step(state, actions))
+def lead_in_xla(batch: Batch, lane: Netlist, actions: np.ndarray) -> float:
+    times, results = [], []
+    for run in (whole_in_xla(batch.core.design, lane), on_xla.run):
+        jax.clear_caches()
+        env, _ = fpga_gym_jax.make(batch.env_id, kernel=False)
+        step = jax.jit(jax.vmap(lambda *given, env=env: env.step(None, *given)[:4]))
+        call = partial(step, env.restore(batch.snapshot())[0], actions)
+        with mock.patch.object(on_xla, "run", run):
+            results.append(jax.tree.leaves(call()))
+        times.append(seconds(lambda call=call: jax.block_until_ready(call())))
+    assert all(map(np.array_equal, *results))
+    return times[0] / times[1]
 
 
-def seconds(step: Callable[[], object]) -> float:
-    return min(timeit.repeat(step, timer=time.process_time, number=3, repeat=5))
-
-
-def leads(env_id: str) -> list[str]:
-    with fpga_gym.make_vec(env_id, LANES, threads=1, autoreset_mode="SameStep") as envs:
-        envs.reset(seed=0)
-        batch, actions = Batch.of(envs), np.zeros_like(envs.action_space.sample())
-        settings = np.frombuffer(batch.configuration.settings, "<i4")
-        given = whole(batch), settings, np.ascontiguousarray(batch.read().T).view(np.int32)
-        on_cpu = seconds(in_c(*given)) / seconds(lambda: batch.step_then_reset(actions))
-        on_xla = seconds(in_xla(*given)) / seconds(staged_in_xla(env_id, actions))
-    return [env_id, f"{on_cpu:.2f}", f"{on_xla:.2f}"]
+def row(env_id: str) -> list[str]:
+    batch = Batch(env_id, LANES, runs_on="cpu", threads=1, seed=0)
+    batch.reset()
+    design, actions = batch.core.design, np.zeros(LANES, int)
+    lane = lane_netlists(design, ["lane"], INTRINSICS)["lane"]
+    return [env_id, *(f"{lead(batch, lane, actions):.2f}" for lead in (lead_in_xla, lead_in_c))]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--envs", nargs="+", default=["CartPole-v1", "Taxi-v4", "Breakout-v1"])
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--envs", nargs="+", default=ENV_IDS, metavar="ID")
     keep_to_one_core()
-    print_table(["Env", "C", "XLA"], [leads(env_id) for env_id in parser.parse_args().envs])
+    print_table(["env", "in XLA", "in C"], map(row, parser.parse_args().envs))

@@ -1,6 +1,6 @@
 """Runs a command in `jax.numpy`: `lane.sv`, one of its modules at a time.
 
-XLA is far slower on that module whole: see benchmarks/whole_lane.py.
+XLA is slower on that module whole, to compile and to run: see benchmarks/whole_lane.py.
 """
 
 from collections.abc import Sequence
