@@ -73,7 +73,7 @@ def record(state: Any, own: int, other: int, passed: bool) -> bool:
     both_passed = state.passed and passed
     state.own = [own, *state.own[:-1]]
     state.other = [other, *state.other[:-1]]
-    state.moves = min(state.moves + 1, MAX_MOVES)
+    state.moves = (state.moves + 1) % 256  # a game ends long before that, and this costs nothing
     state.passed = passed
     state.repeated = seen and not passed
     return bool(both_passed or state.repeated or state.moves >= MAX_MOVES)
