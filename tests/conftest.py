@@ -10,6 +10,7 @@ from fpga_gym_core import hookimpl
 from fpga_gym_core import registry as registry_module
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"  # or no child forked after a window would heed SIGTERM
 os.environ.pop("FPGA_GYM_RUNS_ON", None)
 os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to find a real card
 # A shell starts a background job with Ctrl-C ignored, and the tests that send one would hang.

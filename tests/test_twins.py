@@ -34,7 +34,7 @@ def test_gymnasiums_vectorisers_refuse_one_seed_for_all(mode):
         refused.reset()
     assert differ(*seeded.reset(seed=0)[0])
     for envs in refused, seeded:
-        envs.close(terminate=True)
+        envs.close()
 
 
 def test_copies_of_a_seeded_env_are_refused():

@@ -297,8 +297,10 @@ class Batch:
     def close(self) -> None:
         """Gives the device back. Only `reset` and `restore` work afterwards."""
         try:
-            self._lease.close(keep=not (self.closed or self._in_flight))
+            if not (self.closed or self._in_flight):
+                self._lease.keep()
         finally:
+            self._lanes.close()  # first, since another thread's step refuses it
             self.closed, self.running, self._in_flight = True, False, False
 
     def __reduce__(self) -> tuple[Callable[..., Batch], tuple[Any, ...]]:

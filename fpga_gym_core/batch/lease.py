@@ -19,7 +19,7 @@ from fpga_gym_core.errors import Error
 
 
 class Lease:
-    """Between `close` and the next `open`, it keeps the lanes' records on the host."""
+    """While the batch is closed, it keeps the lanes' records on the host."""
 
     def __init__(self, runs_on: str | None, request: Request) -> None:
         self.runs_on, self.request = runs_on, request  # as asked for, so perhaps "auto"
@@ -53,8 +53,8 @@ class Lease:
         view = core.signature
         return ViewedLanes(lanes, view, core.design) if isinstance(view, View) else lanes
 
-    def close(self, *, keep: bool) -> None:
-        with contextlib.closing(self._lanes):
-            if keep and not self._lanes.is_interrupted():
-                with contextlib.suppress(Error):  # a device that has failed must still be closed
-                    self._kept = self._lanes.read()
+    def keep(self) -> None:
+        """Reads the lanes, before they are closed, for the next `open`."""
+        if not self._lanes.is_interrupted():
+            with contextlib.suppress(Error):  # a device that has failed must still be closed
+                self._kept = self._lanes.read()

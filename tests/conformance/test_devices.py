@@ -150,7 +150,7 @@ def test_every_built_in_env_has_stored_episodes():
 
 
 def test_a_fault_of_cpu_itself_is_caught(monkeypatch):
-    monkeypatch.setattr("fpga_gym_cpu.device.CpuLanes", OffByOneBit)
+    monkeypatch.setattr(CpuDevice, "open", lambda _, request: OffByOneBit(request, chosen_isa()))
     with pytest.raises(conformance.ConformanceError, match="obs is not as it is in the stored"):
         conformance.check("matches_the_stored_episodes", "CartPole-v1", runs_on="cpu")
 

@@ -7,7 +7,7 @@ import pytest
 
 from fpga_gym_fpga.rtl import Build
 
-count = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "card_counters.py")["count"]
+count = runpy.run_path(Path(__file__).parents[2] / "benchmarks/support/card.py")["count"]
 
 
 @pytest.mark.parametrize(
