@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -16,15 +17,17 @@ _MOVED = {
 _RETIRED = {"UnderGymEnv": "Wrapper", "Recycler": "object"}  # classes whose work is not needed now
 
 
-class _StandIn(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):  # tools ask these of every module
-            raise AttributeError(name)
-        return getattr(importlib.import_module(_MOVED[self.__name__]), _RETIRED.get(name, name))
-
-
 def install() -> None:
-    sys.modules.update({old: _StandIn(old) for old in _MOVED})
+    """The stand-ins are plain modules, since cloudpickle may meet them and takes no subclass."""
+    for old, new in _MOVED.items():
+        sys.modules[old] = ModuleType(old)
+        vars(sys.modules[old])["__getattr__"] = partial(_find, new)
+
+
+def _find(module: str, name: str) -> Any:
+    if name.startswith("__"):  # tools ask these of every module
+        raise AttributeError(name)
+    return getattr(importlib.import_module(module), _RETIRED.get(name, name))
 
 
 def upgraded(state: dict[str, Any]) -> dict[str, Any]:
