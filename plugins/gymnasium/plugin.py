@@ -103,6 +103,8 @@ def _limit_of_wrapper(names: dict[str, Any]) -> int:
     The limit counts ticks, so an env that skips frames has to know it. An `additional_wrappers`
     could pass it on, but `gymnasium.make_vec` refuses an id that has those.
     """
+    if "env_spec" not in names:  # some other caller of the entry point, which adds no wrapper
+        return NO_LIMIT
     return int(names["max_episode_steps"] or names["env_spec"].max_episode_steps or NO_LIMIT)
 
 

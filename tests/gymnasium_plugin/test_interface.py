@@ -185,3 +185,9 @@ def test_under_gymnasium_make_a_step_after_the_end_repeats_it_with_a_warning():
     env.close()
     with pytest.raises(fpga_gym.Error, match="closed"):
         env.step(0)
+
+
+def test_the_entry_point_may_be_called_without_gymnasium_make():
+    spec = gymnasium.spec("FPGA/CartPole-v1")
+    env = gymnasium.envs.registration.load_env_creator(spec.entry_point)(**spec.kwargs)
+    assert env.snapshot().options["max_episode_steps"] == -1
