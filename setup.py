@@ -31,7 +31,7 @@ class BuildWithKernels(build_ext):
         super().run()
         wanted = os.environ.get("FPGA_GYM_PREBUILD")
         if wanted != "0":
-            folders = [self._prebuilt(package) for package in ("fpga_gym_cpu", "fpga_gym_jax")]
+            folders = [self._prebuilt(f"fpga_gym_{name}") for name in ("hardware", "cpu", "jax")]
             isas = ISAS if wanted == "all" else [self._best_isa()]
             prebuild = [sys.executable, "-B", "-m", "fpga_gym_tools.prebuild", *folders, *isas]
             subprocess.run(prebuild, cwd="src", check=True)

@@ -30,7 +30,7 @@ from fpga_gym_hardware.netlists import lane_netlists
 from fpga_gym_hardware.rows import row_of
 from fpga_gym_jax import on_xla
 from fpga_gym_jax.command import Outcome
-from fpga_gym_jax.programs import element_bits
+from fpga_gym_hardware.programs import element_bits
 from fpga_gym_kit.terminal import print_table
 
 ENV_IDS = ["CartPole-v1", "Acrobot-v1", "Taxi-v4", "Breakout-v1", "Freeway-v1", "2048-v0"]

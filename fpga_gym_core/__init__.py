@@ -47,10 +47,11 @@ from fpga_gym_core.env.fields import (
     UInt,
 )
 from fpga_gym_core.env.legend import Legend
+from fpga_gym_core.env.planes import Canvas
 from fpga_gym_core.env.preset import Preset
 from fpga_gym_core.env.records import Records
-from fpga_gym_core.env.signature import Columns
-from fpga_gym_core.env.view import View
+from fpga_gym_core.env.signature import Columns, Signature
+from fpga_gym_core.env.view import Drawing, View
 from fpga_gym_core.errors import (
     CallOrderError,
     DesignError,
@@ -67,12 +68,13 @@ from fpga_gym_core.errors import (
     WaitTimeoutError,
 )
 from fpga_gym_core.hooks import Command, Engine, Finder, Library, hookimpl
+from fpga_gym_core.launcher import Cause, Complaint, Launcher
 
 __all__ = [  # noqa: RUF022
     # For envs.
     "INTERFACE_VERSION", "EnvCore", "Variant", "Design", "View", "checks", "Bool", "Int", "UInt",
     "Discrete", "Bits", "Fixed", "Float32", "Float64", "Struct", "StateAttribute", "Legend",
-    "Preset",
+    "Preset", "Canvas", "Drawing",
     # For plugins.
     "hookimpl", "Command", "Finder", "Library", "Batch", "BatchOwner", "Snapshot", "Device",
     "Lanes", "Op", "Request", "Results", "Status", "open_lanes", "Engine",
@@ -82,6 +84,7 @@ __all__ = [  # noqa: RUF022
     "MAX_COLUMNS", "MAX_FRAME_SKIP",
     "MAX_THREADS", "Trial", "Seat", "network", "named_device", "RNG_WORDS", "Playouts",
     "Bid", "Rehearsal", "rehearsal_of_steps", "PerLane", "per_lane", "lane_fields", "faults",
+    "Signature", "Launcher", "Complaint", "Cause",
     # Errors.
     "Error", "InvalidValueError", "InvalidTypeError", "UnknownNameError", "CallOrderError",
     "WaitTimeoutError", "DesignError", "DeviceError", "DeviceUnavailableError",

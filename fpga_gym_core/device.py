@@ -20,6 +20,8 @@ from fpga_gym_core import faults
 from fpga_gym_core.env.design import Design
 from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.signature import Columns
+from fpga_gym_core.env.view import View
+from fpga_gym_core.launcher import Launcher
 from fpga_gym_core.network import Network
 
 Mask = NDArray[np.bool_]
@@ -73,6 +75,7 @@ class Request:
     threads: int | None = None
     reward_dtype: type[np.floating] = np.float32
     per_lane: bool = False  # whether they begin with settings of their own: see `Lanes.vary`
+    view: View | None = None  # what the host would make of the results: see `Lanes.shows_view`
 
 
 class Lanes(ABC):
@@ -85,6 +88,10 @@ class Lanes(ABC):
     runs_on: str
     faults: Sequence[str] = ()
     """What may go wrong in rules in Python, in the order of the numbers that NaN rewards carry."""
+    shows_view = False
+    """Whether actions and results are in the form of `Request.view`, by its `compiled_form`."""
+    varies_all = False
+    """Whether `vary` takes every word from a lane's record, and not only `Design.own_words`."""
     _kept: Results
 
     @abstractmethod
@@ -139,6 +146,13 @@ class Lanes(ABC):
     def require(self, settings: Records) -> None:
         """Optional: raises `DeviceUnavailableError` if it cannot run under one of those records."""
         return
+
+    def launcher(self, settings: bytes, lows: NDArray[Any], highs: NDArray[Any]) -> Launcher | None:
+        """Optional, for a GPU. From now on its launches heed those settings, and actions' bounds.
+
+        That holds for replays of earlier ones too. It is asked again after every `vary`.
+        """
+        return None
 
     def is_interrupted(self) -> bool:
         """Whether Ctrl-C has left a `run` part done, for any call but `close` to finish first."""
@@ -237,6 +251,7 @@ class Rehearsal:
     request: Request  # what a device must have room for
     job: str  # in words, with all that the speed depends on but the device
     rate: Callable[[str], float]  # runs it for some milliseconds on a `runs_on`: steps a second
+    width: int = 1  # how many envs could run side by side
 
 
 class Bid(NamedTuple):
@@ -264,6 +279,8 @@ class Device(ABC):
     """It is asked only for designs whose `language` is among these."""
     evaluates_per_lane: ClassVar[bool] = False
     """Without this, `evaluate` is never given a trial that has `lane_settings`."""
+    heeds_guards: ClassVar[bool] = False
+    """Whether `evaluate` refuses what `Network.act` does. If not, `cpu` plays a sample again."""
 
     @abstractmethod
     def open(self, request: Request) -> Lanes:

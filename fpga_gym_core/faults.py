@@ -26,4 +26,8 @@ def require_none(
     if (is_alarm := np.isnan(rewards)).any():
         index = tuple(map(int, np.argwhere(is_alarm)[0]))
         number = int(rewards[index].astype(np.float32).view(np.uint32)) & 0xFFFF
-        raise DesignError(f"the rules went wrong in {where(index)}, at {faults[number - 1]}")
+        raise error(faults, number, where(index))
+
+
+def error(faults: Sequence[str], number: int, where: str) -> DesignError:
+    return DesignError(f"the rules went wrong in {where}, at {faults[number - 1]}")

@@ -2,8 +2,9 @@
 
 `lowered` makes one: `lower` and `gather` turn the netlist's operators into those of `word`, and
 `trim` drops what no result needs. `order` sorts it, and `listing` makes it plain data.
+`trace` makes one from arithmetic on arrays instead.
 
-A back end is one table with an entry for each operation: `c/vector.h`, or that of `jax.py`.
+A back end is one table with an entry for each operation: `c/vector.h`, `cuda.py` or `jax.py`.
 """
 
 from fpga_gym_compiler.words.gather import Fill

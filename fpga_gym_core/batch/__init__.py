@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import checks
+from fpga_gym_core import checks, faults
 from fpga_gym_core.batch import lane_fields, lane_ids, seeds
 from fpga_gym_core.batch.actions import ActionCheck
 from fpga_gym_core.batch.columns import ColumnReader
@@ -19,7 +19,9 @@ from fpga_gym_core.batch.snapshot import Snapshot, require_fit
 from fpga_gym_core.device import MAX_LANES, Lanes, Mask, Op, Request, Results
 from fpga_gym_core.env import EnvCore
 from fpga_gym_core.env.records import Records
+from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import CallOrderError, DesignError, ResetNeededError, UnknownNameError
+from fpga_gym_core.launcher import Cause, Launcher
 from fpga_gym_core.registry import EnvName, registry
 
 _KEYWORDS = ("runs_on", "seed", "threads", "render_mode")
@@ -40,6 +42,11 @@ class Batch:
     closed: bool
     configuration: Configuration
     core: EnvCore
+    launcher: Launcher | None = None
+    """For a library whose arrays are on the GPU that `runs_on` named. It follows the options.
+
+    Use it only while `running`. The next other call raises whatever a launch could not.
+    """
     _lanes: Lanes
 
     def __init__(
@@ -71,7 +78,9 @@ class Batch:
         lane_seeds = seeds.initial(seed, self.num_envs)
 
         self._origin = seeds.Origin(seed, lane_seeds)
-        request = Request(self.core.design, self.num_envs, None, self.threads, reward_dtype)
+        view = self.core.signature if isinstance(self.core.signature, View) else None
+        design = self.core.design
+        request = Request(design, self.num_envs, None, self.threads, reward_dtype, view=view)
         self._lease = Lease(runs_on, request)
         self.running = False  # reset, not closed, and with no step in flight
         self._in_flight = False
@@ -149,9 +158,7 @@ class Batch:
         refused = ended if chosen is None else ended & chosen
         # Searching bytes takes a fifth of the time of NumPy's quickest call, which one lane feels.
         if 1 in refused.tobytes():
-            raise CallOrderError(
-                f"the episode of lane {refused.argmax()} has ended: reset it before its next step"
-            )
+            raise _has_ended(int(refused.argmax()))
         results = self.step_or_reset(actions, chosen)
         if 1 in results.terminated.tobytes() or 1 in results.truncated.tobytes():
             ended = ended | results.terminated | results.truncated
@@ -232,6 +239,7 @@ class Batch:
         if not configuration.apply_in(lanes, options.keys(), self._lanes):
             self._lanes = self._lease.under(configuration)
         self.configuration = configuration
+        self._aim()
 
     def copy_lanes(
         self, source_ids: Any, target_ids: Any, *, rng: bool = True, see_hidden: bool = False
@@ -299,6 +307,7 @@ class Batch:
         try:
             if not (self.closed or self._in_flight):
                 self._lease.keep()
+                self._raise_complaint()
         finally:
             self._lanes.close()  # first, since another thread's step refuses it
             self.closed, self.running, self._in_flight = True, False, False
@@ -314,6 +323,22 @@ class Batch:
     def _open(self, lane_seeds: NDArray[np.uint64]) -> None:
         self._lanes = self._lease.open(self.configuration, lane_seeds)
         self.runs_on, self.closed = self._lanes.runs_on, False
+        self._aim()
+
+    def _aim(self) -> None:
+        """A device that "auto" took gives none, since "auto" changes no array's kind."""
+        if self._lease.is_named:
+            check, settings = self.check_actions, self.configuration.settings
+            self.launcher = self._lanes.launcher(settings, check.lows, check.highs)
+
+    def _raise_complaint(self) -> None:
+        match self.launcher and self.launcher.take_complaint():
+            case Cause.BAD_ACTION, lane, element, value:
+                self.check_actions.refuse(lane, element, value)
+            case Cause.HAD_ENDED, lane, _, _:
+                raise _has_ended(lane)
+            case Cause.FAULT, lane, number, _:
+                raise faults.error(self._lanes.faults, number, f"lane {lane}")
 
     def _reopen(self) -> None:
         if self.closed:
@@ -326,10 +351,12 @@ class Batch:
             return lanes.run(Op.RESET, self.configuration.reset_settings(options), None, mask)
         finally:
             self._lanes = self._lease.under(self.configuration)
+            self._aim()
 
     def _change(self, configuration: Configuration) -> None:
         self._lanes = self._lease.under(configuration)  # first, since the device may refuse
         self._use(configuration)
+        self._aim()
 
     def _replaced(self, options: Mapping[str, Any]) -> Configuration:
         configuration = self.configuration.replaced(options)
@@ -353,11 +380,17 @@ class Batch:
             raise CallOrderError("these envs are closed: reset them to go on")
         if self._in_flight:
             raise CallOrderError("a step is in flight: wait for it first")
+        if self.launcher:
+            self._raise_complaint()
 
     def _require_running(self) -> None:
         self._require_open()
         if not self.running:
             raise ResetNeededError("call reset first: no episode has begun")
+
+
+def _has_ended(lane: int) -> CallOrderError:
+    return CallOrderError(f"the episode of lane {lane} has ended: reset it before its next step")
 
 
 def _render_modes(env: type[EnvCore]) -> list[str]:

@@ -14,18 +14,18 @@ _MOST_NAMES = 12  # in an error
 
 
 class ActionCheck:
-    """`low` and `high` bound a range that is allowed for every element of an action."""
+    """`lows` and `highs` bound each element of an action, and `low` to `high` suits them all."""
 
     def __init__(self, core: EnvCore) -> None:
         space, field = core.action_space(), core.signature.action_field
         self._dtype = core.signature.action_dtype
         self.shape = field.shape
-        self._lows, self._highs = np.broadcast_arrays(*_bounds(space, core.action_limit()))
-        self.low, self.high = float(self._lows.max()), float(self._highs.min())
+        self.lows, self.highs = np.broadcast_arrays(*_bounds(space, core.action_limit()))
+        self.low, self.high = float(self.lows.max()), float(self.highs.min())
 
         continuous = space.dtype is not None and space.dtype.kind == "f"
         least, most = field.scalar.limits
-        fits = continuous or (least <= self._lows.min() and self._highs.max() <= most)
+        fits = continuous or (least <= self.lows.min() and self.highs.max() <= most)
         if space.shape != field.shape or continuous != (self._dtype.kind == "f") or not fits:
             raise DesignError(
                 f"{core.design.name}: the action space {space} does not fit the design's action, "
@@ -46,7 +46,7 @@ class ActionCheck:
     ) -> NDArray[Any]:
         """The actions as a device takes them. `ids` are the lanes' numbers in an error."""
         values = self.as_array(actions, num_lanes)
-        good = (values >= self._lows) & (values <= self._highs)
+        good = (values >= self.lows) & (values <= self.highs)
         if self._dtype.kind == "i" and values.dtype.kind == "f":
             good &= values == np.floor(values)
         if np.count_nonzero(good) < good.size:
@@ -59,13 +59,20 @@ class ActionCheck:
                 return values.astype(self._dtype, order="C")
         return np.require(values, self._dtype, ("C", "A", "E"))
 
+    def refuse(self, lane: int, element: int, value: float) -> None:
+        """Raises what would have been raised for that element of a lane's action."""
+        actions = np.broadcast_to(self.lows, (1, *self.shape)).astype(np.float64)
+        actions.flat[element] = value
+        is_whole = self._dtype.kind == "i" and value.is_integer() and abs(value) < 2**63
+        self(actions.astype(np.int64) if is_whole else actions, 1, np.array([lane]))
+
     def as_array(self, actions: Any, num_lanes: int) -> NDArray[Any]:
         """A contiguous array of the right shape, whose values are not yet checked."""
         return np.ascontiguousarray(checks.array("actions", actions, (num_lanes, *self.shape)))
 
     def _allowed(self) -> str:
         if self._dtype.kind == "i":
-            return f"an integer from {self._lows.tolist()} to {self._highs.tolist()}"
+            return f"an integer from {self.lows.tolist()} to {self.highs.tolist()}"
         return "a number" if self.high == np.inf else f"a number from {self.low:g} to {self.high:g}"
 
     def _named(self) -> str:
@@ -77,7 +84,7 @@ class ActionCheck:
         return f". The actions are: {', '.join(names)}" if names else ""
 
     def _values(self) -> range:
-        return range(int(self._lows.min()), int(self._highs.max()) + 1)
+        return range(int(self.lows.min()), int(self.highs.max()) + 1)
 
 
 def _check_moves(core: EnvCore, space: spaces.Space[Any]) -> None:

@@ -144,7 +144,8 @@ class Configuration:
         """A device's lanes, or some in front of them, that heed the options in `per_lane`."""
         rows = self.lane_settings(reset_options)
         lanes.require(rows)
-        if self.per_lane and self.fits_own_words(rows, reset_options) and lanes.vary(None, rows):
+        fits = self.per_lane and (lanes.varies_all or self.fits_own_words(rows, reset_options))
+        if fits and lanes.vary(None, rows):
             return lanes
         lanes.vary(None, None)
         return GroupedLanes(lanes, rows) if self.per_lane else lanes
@@ -153,7 +154,7 @@ class Configuration:
         """Gives what `apply` gave those lanes' new options alone. False if it takes `apply`."""
         rows = self.settings_of(ids)
         lanes.require(rows)
-        fits = names <= self.core.ranges.keys() or self.fits_own_words(rows)
+        fits = lanes.varies_all or names <= self.core.ranges.keys() or self.fits_own_words(rows)
         return bool(fits and lanes.vary(ids, rows))
 
     def _under(self, options: Mapping[str, Any]) -> Configuration:

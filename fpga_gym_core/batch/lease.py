@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpga_gym_core.batch.configuration import Configuration
-from fpga_gym_core.batch.placement import open_lanes, place
+from fpga_gym_core.batch.placement import asked_for, open_lanes, place
 from fpga_gym_core.batch.rehearsal import rehearsal_of_steps
-from fpga_gym_core.batch.wrapped import ViewedLanes
+from fpga_gym_core.batch.wrapped import viewed
 from fpga_gym_core.device import Lanes, Request
 from fpga_gym_core.env.records import Records
-from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import Error
 
 
@@ -23,6 +22,7 @@ class Lease:
 
     def __init__(self, runs_on: str | None, request: Request) -> None:
         self.runs_on, self.request = runs_on, request  # as asked for, so perhaps "auto"
+        self.is_named = asked_for(runs_on) != "auto"
         self._kept: Records | None = None
 
     def open(self, configuration: Configuration, seeds: NDArray[np.uint64]) -> Lanes:
@@ -50,8 +50,7 @@ class Lease:
     ) -> Lanes:
         """The lanes, heeding those options and behind their view. They replace any given before."""
         lanes, core = configuration.apply(self._lanes, reset_options), configuration.core
-        view = core.signature
-        return ViewedLanes(lanes, view, core.design) if isinstance(view, View) else lanes
+        return viewed(lanes, core.signature, core.design)
 
     def keep(self) -> None:
         """Reads the lanes, before they are closed, for the next `open`."""

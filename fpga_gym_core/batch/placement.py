@@ -50,11 +50,16 @@ def place(
 
     Without a rehearsal, "auto" goes by rank alone.
     """
+    runs_on = asked_for(runs_on)
+    return _open_best(what, open_on, rehearsal) if runs_on == "auto" else open_on(runs_on)
+
+
+def asked_for(runs_on: str | None) -> str:
     if runs_on is None:
-        runs_on = os.environ.get("FPGA_GYM_RUNS_ON") or "auto"
+        return os.environ.get("FPGA_GYM_RUNS_ON") or "auto"
     if not isinstance(runs_on, str):
         raise InvalidTypeError(f'runs_on must be a string such as "cpu", not {runs_on!r}')
-    return _open_best(what, open_on, rehearsal) if runs_on == "auto" else open_on(runs_on)
+    return runs_on
 
 
 def named_device(runs_on: str, design: Design) -> tuple[Device, int | None]:

@@ -12,6 +12,7 @@ from fpga_gym_core.device import Lanes, Mask, Op, Results
 from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.signature import Signature
 from fpga_gym_core.env.view import View
+from fpga_gym_core.launcher import Launcher
 
 
 class WrappedLanes(Lanes):
@@ -19,6 +20,7 @@ class WrappedLanes(Lanes):
 
     def __init__(self, lanes: Lanes) -> None:
         self.inner, self.runs_on = lanes, lanes.runs_on
+        self.shows_view, self.varies_all = lanes.shows_view, lanes.varies_all
 
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
         self.inner.seed(seeds, mask)
@@ -83,6 +85,13 @@ class _FilteredLanes(WrappedLanes):
     def _filtered(self, results: Results, mask: Mask | None) -> Results: ...
 
 
+def viewed(lanes: Lanes, signature: Signature, design: Signature) -> Lanes:
+    """Lanes whose actions and results have that signature."""
+    if isinstance(signature, View) and not lanes.shows_view:
+        return ViewedLanes(lanes, signature, design)
+    return lanes
+
+
 class ViewedLanes(_FilteredLanes):
     """A device's lanes with a view in front of them."""
 
@@ -111,10 +120,17 @@ class WatchedLanes(_FilteredLanes):
     A command raises if a lane in its mask has stopped. It has run on the others all the same.
     """
 
+    def __init__(self, lanes: Lanes) -> None:
+        super().__init__(lanes)
+        self.faults = lanes.faults
+
+    def launcher(self, settings: bytes, lows: NDArray[Any], highs: NDArray[Any]) -> Launcher | None:
+        return self.inner.launcher(settings, lows, highs)
+
     def _filtered(self, results: Results, mask: Mask | None) -> Results:
         rewards = results.reward
         if math.isnan(rewards.item(rewards.argmax())):  # NumPy's quickest way to find one
             if mask is not None:
                 rewards[~mask] = 0
-            faults.require_none(self.inner.faults, rewards, lambda index: f"lane {index[0]}")
+            faults.require_none(self.faults, rewards, lambda index: f"lane {index[0]}")
         return results

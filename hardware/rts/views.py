@@ -1,7 +1,5 @@
 """A core for two sides always plays and observes for both. This is the form that users get."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,19 +13,15 @@ def for_each(players: int, one: Layout) -> Layout:
     return one if players == 1 else one[players]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class PlayersView(View):
-    """Player 0 alone or both, with the core's observations or with planes made of them."""
-
-    planes: Callable[[NDArray[Any]], NDArray[np.uint8]] | None
+    """Player 0 alone, or both."""
 
     @property
     def is_selection(self) -> bool:
-        return self.planes is None
+        return True
 
     def show(self, columns: Columns) -> Columns:
-        obs, *infos = (self._ours(column) for column in columns)
-        return self.planes(obs) if self.planes else obs, *infos
+        return tuple(map(self._ours, columns))
 
     def actions(self, actions: NDArray[Any]) -> NDArray[Any]:
         return actions if self.players == SIDES else np.repeat(actions[:, None], SIDES, axis=1)

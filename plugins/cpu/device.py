@@ -37,7 +37,7 @@ class CpuDevice(Device):
     name = "cpu"
     auto_rank = 100
     languages = ("verilog", "c")
-    evaluates_per_lane = True
+    evaluates_per_lane = heeds_guards = True
 
     def open(self, request: Request) -> Lanes:
         _refuse_index(request.index)

@@ -109,9 +109,8 @@ def evaluate(
         played = place(runs_on, variant.id, lambda on: play(trial, configuration, on), rehearsal)
     if is_endless:
         _refuse_endless(lengths, configuration)
-    if played.runs_on != "cpu" and any(
-        s.network.guarded or s.network.inputs.guarded for s in seats
-    ):
+    is_guarded = any(seat.network.guarded or seat.network.inputs.guarded for seat in seats)
+    if is_guarded and not named_device(played.runs_on, trial.design)[0].heeds_guards:
         _watch_sample(trial, configuration, play)
     return Episodes(
         returns.reshape(returns_shape), lengths if members else lengths[0], played.runs_on

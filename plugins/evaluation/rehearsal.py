@@ -1,6 +1,7 @@
 """Times a sample of a trial on a device, for `runs_on="auto"`."""
 
 import dataclasses
+import math
 import time
 from collections.abc import Callable
 
@@ -16,7 +17,8 @@ Play = Callable[[Trial, Configuration, str], object]
 
 
 def rehearsal_of_trial(trial: Trial, configuration: Configuration, play: Play) -> Rehearsal:
-    """The sample grows until it is the whole trial, or long enough to hide the cost of starting."""
+    """The sample grows until it is the whole trial, or hides the cost of starting and fills the
+    device, so that it takes longer for growing."""
 
     def rate(runs_on: str) -> float:
         limit = min(configuration.max_episode_steps, _MOST_TICKS)
@@ -30,15 +32,15 @@ def rehearsal_of_trial(trial: Trial, configuration: Configuration, play: Play) -
             play(sample, short, runs_on)
             return time.perf_counter() - start, int(sample.lengths.sum())
 
-        size = 1
+        size, enough = 1, math.inf
         timed(size)  # loads what the device needs
-        while (first := timed(size))[0] < _SECONDS and size < trial.lengths.size:
-            size *= _GROWTH
+        while (first := timed(size))[0] < enough and size < trial.lengths.size:
+            size, enough = size * _GROWTH, max(_SECONDS, 2 * first[0])
         seconds, steps = min(first, timed(size))
         return steps / seconds
 
     request = Request(trial.design, 1, threads=trial.threads)
-    return Rehearsal(request, _job(trial, configuration), rate)
+    return Rehearsal(request, _job(trial, configuration), rate, trial.lengths.size)
 
 
 def _job(trial: Trial, configuration: Configuration) -> str:

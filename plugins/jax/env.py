@@ -21,11 +21,11 @@ from fpga_gym_core import (
     lane_fields,
 )
 from fpga_gym_core.registry import EnvName, registry
+from fpga_gym_hardware.programs import find_programs
 from fpga_gym_hardware.translated import faults_of
 from fpga_gym_jax import actions, checkpoints, on_kernel, primitive
 from fpga_gym_jax.command import Command, Given, Outcome
 from fpga_gym_jax.params import Params, configuration_of, in_range, options_of, params_of, words_of
-from fpga_gym_jax.programs import find_programs
 from fpga_gym_jax.state import State, require_words
 from fpga_gym_jax.views import view_of
 from fpga_gym_kit.extras import require

@@ -1,39 +1,11 @@
 /* Runs a command of any kernel on the buffers that on_kernel.py lists. handler.py puts
- * `stirring` and xla.h before this.
+ * `stirring` and handling.h before this.
  *
  * XLA keeps each word of the lanes in an array of its own. A block of lanes is copied from those
  * into the kernel's vectors, run while it is in the first-level cache, and copied back. */
 #include <sched.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 
-#define EXPORT __attribute__((visibility("default")))
 #define WORK_FOR_A_THREAD 250000 /* vector operations that repay waking one */
-
-/* A compiled program names its kernel by a hash, since JAX may cache it for another process. */
-static struct known {
-    uint64_t hash;
-    const struct kernel *kernel;
-    struct known *next;
-} *_Atomic known;
-
-EXPORT bool remember(uint64_t hash, const struct kernel *kernel)
-{
-    struct known *entry = malloc(sizeof *entry);
-    if (!entry)
-        return false;
-    *entry = (struct known){hash, kernel, known};
-    while (!atomic_compare_exchange_weak(&known, &entry->next, entry)) {}
-    return true;
-}
-
-static const struct kernel *recall(uint64_t hash)
-{
-    for (struct known *entry = known; entry; entry = entry->next)
-        if (entry->hash == hash)
-            return entry->kernel;
-    return NULL;
-}
 
 struct plan {
     uint64_t hash, op, lane_words, option_words, has_keys, has_lanes, columns;
@@ -231,25 +203,13 @@ static size_t threads_for(const struct xla_call *call, const struct job *job)
     return MIN(wanted, (size_t)there_are);
 }
 
-static void *refusal(const struct xla_call *call, int code, const char *message)
-{
-    struct xla_error error = {sizeof error, .message = message, .errc = code};
-    return call->api->create_error(&error);
-}
-
 EXPORT void *handle(const struct xla_call *call)
 {
-    if (call->extension_start && call->extension_start->type == XLA_METADATA) {
-        struct xla_metadata *metadata = call->extension_start->metadata;
-        metadata->api_version =
-            (struct xla_version){sizeof(struct xla_version), NULL, XLA_MAJOR, XLA_MINOR};
-        metadata->traits = 0;
+    if (introduces(call, 0))
         return NULL;
-    }
-
     const struct job facts = described(call);
     if (!facts.kernel)
-        return refusal(call, XLA_NOT_FOUND, "this process has not loaded that fpga-gym env");
+        return unknown_kernel(call);
     const size_t threads = threads_for(call, &facts);
     struct job *job = aligned_alloc(sizeof(vec), sizeof *job + threads * facts.room * sizeof(vec));
     if (!job)

@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import hashlib
 from pathlib import Path
 
 import jax
@@ -12,7 +11,7 @@ import numpy as np
 from fpga_gym_core import Design, Op
 from fpga_gym_cpu.hosts import action_word, kernel_here
 from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
-from fpga_gym_jax.handler import find_handler
+from fpga_gym_jax.handler import handler_source, load_handler, remember
 from fpga_gym_jax.on_xla import finals
 
 
@@ -53,17 +52,11 @@ def load(design: Design) -> tuple[str, int]:
 
 @functools.cache
 def _remembered(path: Path, isa: str) -> int:
-    number = int.from_bytes(hashlib.sha256(path.name.encode()).digest()[:7])
-    if not _handler(isa).remember(
-        ctypes.c_uint64(number), ctypes.CDLL(str(path))["fpga_gym_kernel"]
-    ):
-        raise MemoryError
-    return number
+    return remember(_handler(isa), path.name, ctypes.CDLL(str(path))["fpga_gym_kernel"])
 
 
 @functools.cache
 def _handler(isa: str) -> ctypes.CDLL:
-    library = ctypes.CDLL(str(find_handler(isa)))
-    library.remember.restype = ctypes.c_bool
+    library = load_handler(handler_source(), isa)
     jax.ffi.register_ffi_target(f"fpga_gym_{isa}", jax.ffi.pycapsule(library.handle))
     return library

@@ -14,8 +14,8 @@ from jax import Array, lax
 from fpga_gym_compiler.jax import run_listing
 from fpga_gym_compiler.words import listed
 from fpga_gym_core import RNG_WORDS, DeviceUnavailableError, Field, Op, records
+from fpga_gym_hardware.programs import element_bits, find_programs
 from fpga_gym_jax.command import Command, Given, Outcome
-from fpga_gym_jax.programs import element_bits, find_programs
 from fpga_gym_jax.stirring import stirring
 
 Words = list[Array]

@@ -1,4 +1,4 @@
-/* As much of XLA's foreign function interface as the handler uses, so that building it needs no
+/* As much of XLA's foreign function interface as the handlers use, so that building them needs no
  * jaxlib. The interface only grows at the ends of its structs. A test compares this with XLA's. */
 
 #include <stddef.h>
@@ -9,6 +9,8 @@
 #define XLA_METADATA 1  /* a kind of extension */
 #define XLA_NOT_FOUND 5 /* codes of errors */
 #define XLA_EXHAUSTED 8
+#define XLA_INTERNAL 13
+#define XLA_MAY_BE_REPLAYED 1 /* a trait: it may be captured in a CUDA graph */
 
 /* How every struct begins. */
 #define XLA_HEAD                                                                                   \
@@ -20,10 +22,13 @@ struct xla_metadata { size_t struct_size; struct xla_version api_version; uint32
 struct xla_extension { size_t struct_size; int type; void *next; struct xla_metadata *metadata; };
 struct xla_buffer { XLA_HEAD; int dtype; void *data; int64_t rank, *dims; };
 struct xla_buffers { XLA_HEAD; int64_t size; int *types; struct xla_buffer **buffers; };
+struct xla_array { int dtype; size_t size; void *data; };
+struct xla_attrs { XLA_HEAD; int64_t size; int *types; void *names; struct xla_array **arrays; };
 
 struct xla_error { XLA_HEAD; const char *message; int errc; };
 struct xla_schedule { XLA_HEAD; void *ctx; void (*task)(void *), *data; };
 struct xla_threads { XLA_HEAD; void *ctx; int64_t *num_threads; };
+struct xla_stream { XLA_HEAD; void *ctx, *stream; };
 struct xla_discard { XLA_HEAD; void *error; };
 
 /* A function returns NULL or an error. */
@@ -34,7 +39,9 @@ struct xla_api {
     void *(*create_error)(struct xla_error *);
     void *get_message;
     void (*discard)(struct xla_discard *);
-    void *others[8];
+    void *register_handler;
+    void *(*get_stream)(struct xla_stream *);
+    void *others[6];
     void *(*schedule)(struct xla_schedule *);
     void *(*count_threads)(struct xla_threads *);
 };
@@ -45,4 +52,5 @@ struct xla_call {
     void *ctx;
     int stage;
     struct xla_buffers args, rets;
+    struct xla_attrs attrs;
 };

@@ -84,7 +84,7 @@ def test_what_xla_would_not_finish_is_refused():
 
 
 def test_importing_the_package_loads_no_jax():
-    script = "import fpga_gym, fpga_gym_jax.programs, sys; sys.exit('jax' in sys.modules)"
+    script = "import fpga_gym, fpga_gym_jax.handler, sys; sys.exit('jax' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
@@ -98,7 +98,10 @@ def test_our_declarations_are_xlas(tmp_path):
             "ctx",
             "args.buffers args.args",
             "rets.buffers rets.rets",
+            "attrs.arrays attrs.attrs",
         ],
+        ("xla_array", "Array"): ["data"],
+        ("xla_stream", "Stream_Get_Args"): ["ctx", "stream"],
         ("xla_error", "Error_Create_Args"): ["message", "errc"],
         ("xla_discard", "Error_Destroy_Args"): ["error"],
         ("xla_schedule", "ThreadPool_Schedule_Args"): ["ctx", "task", "data"],
@@ -106,6 +109,7 @@ def test_our_declarations_are_xlas(tmp_path):
         ("xla_api", "Api"): [
             "create_error XLA_FFI_Error_Create",
             "discard XLA_FFI_Error_Destroy",
+            "get_stream XLA_FFI_Stream_Get",
             "schedule XLA_FFI_ThreadPool_Schedule",
             "count_threads XLA_FFI_ThreadPool_NumThreads",
         ],
@@ -120,6 +124,8 @@ def test_our_declarations_are_xlas(tmp_path):
         "XLA_METADATA == XLA_FFI_Extension_Metadata",
         "XLA_NOT_FOUND == XLA_FFI_Error_Code_NOT_FOUND",
         "XLA_EXHAUSTED == XLA_FFI_Error_Code_RESOURCE_EXHAUSTED",
+        "XLA_INTERNAL == XLA_FFI_Error_Code_INTERNAL",
+        "XLA_MAY_BE_REPLAYED == XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE",
     ]
     lines = ['#include "xla/ffi/api/c_api.h"', '#include "xla.h"']
     lines += [f'_Static_assert({fact}, "");' for fact in facts]

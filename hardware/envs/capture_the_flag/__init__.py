@@ -98,13 +98,13 @@ class CaptureTheFlag(EnvCore):
             )
 
     def view(self) -> View:
-        as_planes = self.obs_type == "planes"
-        return PlayersView(
+        vectors = PlayersView(
             action=for_each(self.players, ACTION),
-            obs=for_each(self.players, BYTE[views.PLANES_SHAPE if as_planes else len(views.HIGHS)]),
+            obs=for_each(self.players, BYTE[len(views.HIGHS)]),
             players=self.players,
-            planes=views.planes if as_planes else None,
         )
+        as_planes = self.obs_type == "planes"
+        return View.planes(vectors, views.PLANES_SHAPE, views.planes) if as_planes else vectors
 
     def observation_space(self) -> spaces.Space[Any]:
         shape = self.signature.columns[0].shape

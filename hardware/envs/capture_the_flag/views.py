@@ -1,8 +1,10 @@
 """The parts of an observation, and planes made of them."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
+import numpy as np
+
+from fpga_gym_core import Canvas
 from fpga_gym_hardware.envs.capture_the_flag.rules import CAPTURES, TEAM, Duty
 from fpga_gym_hardware.rts import CELL, CELLS, EDGE
 
@@ -21,16 +23,14 @@ PLANES_SHAPE = (10, CELLS, CELLS)
 _PER_ATHLETE, _HEALTH_PER_LEVEL, _PER_CAPTURE = 50, 4, 50
 
 
-def planes(vectors: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Feature planes from observations with any leading axes. They hold nothing else."""
-    flat = vectors.reshape(-1, len(HIGHS))
-    result, games = np.zeros((len(flat), *PLANES_SHAPE), np.uint8), np.arange(len(flat))
-    for plane, team in (0, OURS), (2, FOES):
-        for x, y, health, *_ in np.split(flat[:, team].T, TEAM):
-            result[games, plane, y // CELL, x // CELL] += np.uint8(_PER_ATHLETE) * (health > 0)
-            result[games, plane + 1, y // CELL, x // CELL] += (health + 3) // _HEALTH_PER_LEVEL
-    x, y = flat[:, FLAG].T
-    result[games, 4, y // CELL, x // CELL] = 255
-    result[:, 5:8] = 255 * flat[:, HOLDER, None, None]
-    result[:, 8:] = _PER_CAPTURE * flat[:, SCORES, None, None]
-    return result.reshape(*vectors.shape[:-1], *PLANES_SHAPE)
+def planes(vectors: Any, canvas: Canvas) -> None:
+    """They hold nothing but what the vectors do."""
+    for plane, team, entries in (0, OURS, 4), (2, FOES, 3):
+        x, y, health = (vectors[:, team][:, entry::entries] for entry in range(3))
+        row, column = y // CELL, x // CELL
+        canvas.add(plane, row, column, _PER_ATHLETE * (health > 0))
+        canvas.add(plane + 1, row, column, (health + 3) // _HEALTH_PER_LEVEL)
+    flag = vectors[:, FLAG] // CELL
+    canvas.put(4, flag[:, 1:], flag[:, :1], 255)
+    canvas.fill(5, 255 * vectors[:, HOLDER])
+    canvas.fill(8, _PER_CAPTURE * vectors[:, SCORES])

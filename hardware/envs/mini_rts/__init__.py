@@ -19,7 +19,6 @@ from fpga_gym_core import (
     Legend,
     Preset,
     Struct,
-    UInt,
     Variant,
     View,
     checks,
@@ -103,15 +102,13 @@ class MiniRTS(EnvCore):
         checks.integer("earliest_start", self.earliest_start, 0, self.latest_start)
 
     def view(self) -> View:
-        as_planes = self.obs_type == "planes"
-        obs = UInt(8, np.uint8)[PLANES_SHAPE] if as_planes else layout.ENTRY[layout.TABLE_SHAPE]
-        return PlayersView(
+        tables = PlayersView(
             action=for_each(self.players, ACTION),
-            obs=for_each(self.players, obs),
+            obs=for_each(self.players, layout.ENTRY[layout.TABLE_SHAPE]),
             info=Struct(opening=for_each(self.players, Bool())),
             players=self.players,
-            planes=planes if as_planes else None,
         )
+        return View.planes(tables, PLANES_SHAPE, planes) if self.obs_type == "planes" else tables
 
     def observation_space(self) -> spaces.Space[Any]:
         shape = self.signature.columns[0].shape

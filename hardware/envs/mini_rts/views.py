@@ -1,8 +1,10 @@
 """Planes, made of the unit tables that cross the link."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
+import numpy as np
+
+from fpga_gym_core import Canvas
 from fpga_gym_hardware.envs.mini_rts.layout import RESOURCE_ROW, TABLE_SHAPE, Column, Kind
 from fpga_gym_hardware.rts import CELL, CELLS
 
@@ -16,23 +18,16 @@ PLANES_SHAPE = (_STOCK + 1, CELLS, CELLS)
 _PER_UNIT, _HEALTH_PER_LEVEL, _STOCK_PER_LEVEL = 16, 10, 2
 
 
-def planes(tables: NDArray[np.int16]) -> NDArray[np.uint8]:
-    """Feature planes from unit tables with any leading axes. They hold nothing else."""
-    flat = tables.reshape(-1, *TABLE_SHAPE)
-    result = np.zeros((len(flat), *PLANES_SHAPE), np.uint8)
+def planes(tables: Any, canvas: Canvas) -> None:
+    """They hold nothing but what the tables do."""
+    kind, x, y, health, _ = (tables[..., column] for column in Column)
+    first = np.where(np.arange(TABLE_SHAPE[0]) > RESOURCE_ROW, _SIDE_PLANES, 0).astype(np.int32)
+    is_unit, row, column = kind > Kind.RESOURCE.value, y // CELL, x // CELL
+    plane = first + (kind - Kind.WORKER.value).clip(0, _HEALTH - 1)
+    canvas.add(plane, row, column, _PER_UNIT * is_unit)
+    level = (health + _HEALTH_PER_LEVEL - 1) // _HEALTH_PER_LEVEL
+    canvas.add(first + _HEALTH, row, column, level * is_unit)
 
-    table, row = np.nonzero(flat[..., Column.KIND] >= Kind.WORKER)
-    kind, x, y, health, _ = flat[table, row].T
-    first = np.where(row > RESOURCE_ROW, _SIDE_PLANES, 0)
-    for plane, amount in (
-        (first + kind - Kind.WORKER, np.full(len(row), _PER_UNIT)),
-        (first + _HEALTH, -(-health // _HEALTH_PER_LEVEL)),
-    ):
-        # With a flat index and the array's own dtype, `at` takes NumPy's fast path.
-        index = np.ravel_multi_index((table, plane, y // CELL, x // CELL), result.shape)
-        np.add.at(result.reshape(-1), index, amount.astype(np.uint8))
-
-    _, x, y, stock, _ = flat[:, RESOURCE_ROW].T
-    result[np.arange(len(flat)), _RESOURCE, y // CELL, x // CELL] = 255
-    result[:, _STOCK] = (stock // _STOCK_PER_LEVEL)[:, None, None]
-    return result.reshape(*tables.shape[:-2], *PLANES_SHAPE)
+    resource = slice(RESOURCE_ROW, RESOURCE_ROW + 1)  # which has the stock in place of health
+    canvas.put(_RESOURCE, row[:, resource], column[:, resource], 255)
+    canvas.fill(_STOCK, health[:, resource] // _STOCK_PER_LEVEL)

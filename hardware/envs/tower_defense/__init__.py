@@ -17,7 +17,6 @@ from fpga_gym_core import (
     Legend,
     Preset,
     Struct,
-    UInt,
     Variant,
     View,
     checks,
@@ -78,10 +77,8 @@ class TowerDefense(EnvCore):
         checks.integer("reload", self.reload, 1, MAX_RELOAD)
 
     def view(self) -> View | None:
-        if self.obs_type == "vector":
-            return None
-        planes = UInt(8, np.uint8)[views.PLANES_SHAPE]
-        return views.PlanesView(action=self.design.action, obs=planes, info=self.design.info)
+        as_planes = self.obs_type == "planes"
+        return View.planes(self.design, views.PLANES_SHAPE, views.planes) if as_planes else None
 
     def observation_space(self) -> spaces.Space[Any]:
         if self.obs_type == "planes":

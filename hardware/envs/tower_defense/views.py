@@ -1,11 +1,12 @@
 """The parts of an observation, and planes made of them."""
 
-from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import Columns, View
+from fpga_gym_core import Canvas
 from fpga_gym_hardware.envs.tower_defense import rules
 from fpga_gym_hardware.envs.tower_defense.rules import NODES, ROAD, TOP, TOWERS, YARD
 from fpga_gym_hardware.rts import CELLS
@@ -22,16 +23,19 @@ HIGHS = np.concatenate(_PARTS).astype(np.uint8)
 
 PLANES_SHAPE = (9, CELLS, CELLS)
 _SCALE = 255 // TOP
+# Walls are the cells with two odd coordinates, and the one by which each node does not open.
+_OUTSIDE_YARD = np.flatnonzero(np.minimum(*np.indices((NODES, NODES))) < YARD // 2)
+_NODE_Y, _NODE_X = 2 * np.array(np.divmod(_OUTSIDE_YARD, NODES))
 
 
-def parts(vectors: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
+def parts(vectors: Any) -> list[Any]:
     """The status, the road, the attackers, the towers and the maze."""
-    return np.split(vectors, np.cumsum([len(part) for part in _PARTS[:-1]]), axis=-1)
+    return [vectors[..., a:b] for a, b in pairwise(accumulate(map(len, _PARTS), initial=0))]
 
 
-def road_cells(road: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def road_cells(road: Any) -> tuple[Any, Any]:
     """Their rows and columns. An edited snapshot can hold a road that leaves the map."""
-    return np.clip(np.arange(ROAD) - road, 0, _LAST), road.astype(np.intp)
+    return (np.arange(ROAD, dtype=np.int32) - road).clip(0, _LAST), road
 
 
 def walls(south: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -42,25 +46,17 @@ def walls(south: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return result
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PlanesView(View):
-    def show(self, columns: Columns) -> Columns:
-        vectors, masks = columns
-        return planes(vectors), masks
-
-
-def planes(vectors: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Feature planes from a batch of observations. They hold nothing else."""
+def planes(vectors: Any, canvas: Canvas) -> None:
+    """They hold nothing but what the vectors do."""
     status, road, attackers, towers, maze = parts(vectors)
-    result = np.zeros((len(vectors), *PLANES_SHAPE), np.uint8)
-    games, south = np.arange(len(vectors))[:, None], maze.reshape(-1, NODES, NODES)
-
-    result[:, 0] = walls(south == 1) * np.uint8(255)
-    result[games, 1, *road_cells(road)] = 255
-    result[games, 2, *road_cells(road)] = 255 * attackers
-    x, y, pause = towers.reshape(-1, TOWERS, 3).transpose(2, 0, 1)
-    result[games, 3, y, x] = 255
-    result[games, 4, y, x] = _SCALE * pause
-    result[:, 3, 0, 0] = 0  # where the towers are that have not been built
-    result[:, 5:] = _SCALE * status[..., None, None]
-    return result
+    south = 255 * maze[:, _OUTSIDE_YARD]
+    canvas.put(0, _NODE_Y + 1, _NODE_X + 1, 255)
+    canvas.put(0, _NODE_Y, _NODE_X + 1, south)
+    canvas.put(0, _NODE_Y + 1, _NODE_X, 255 - south)
+    y, x = road_cells(road)
+    canvas.put(1, y, x, 255)
+    canvas.add(2, y, x, 255 * attackers)
+    x, y, pause = (towers[:, entry::3] for entry in range(3))
+    canvas.put(3, y, x, 255 * (x + y > 0))  # towers that have not been built are at (0, 0)
+    canvas.add(4, y, x, _SCALE * pause)
+    canvas.fill(5, _SCALE * status)

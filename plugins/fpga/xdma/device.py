@@ -21,7 +21,7 @@ from fpga_gym_fpga.xdma import sysfs
 from fpga_gym_fpga.xdma.leases import NodeLeases
 from fpga_gym_fpga.xdma.link import XdmaLink
 from fpga_gym_fpga.xdma.nodes import card_indexes, node_folder
-from fpga_gym_fpga.xdma.rates import rates_of
+from fpga_gym_kit.rates import faster_than_cpu
 
 T = TypeVar("T")
 
@@ -118,12 +118,9 @@ def _bid_of(index: int, rehearsal: Rehearsal) -> Bid:
     with contextlib.closing(XdmaCard(index)) as card:
         card.require(rehearsal.request.design)
     facts = [card.runs_on, repr(card.identity), sysfs.link_facts(index)]
-    rates = rates_of(card.runs_on, facts, rehearsal)
-    measured = f"{rates.card:,.0f} steps/s against {rates.cpu:,.0f}, measured on {rehearsal.job}"
-    if rates.card <= rates.cpu:
-        raise DeviceUnavailableError(f"{card.runs_on} is slower than cpu: {measured}")
+    bid = faster_than_cpu(card.runs_on, facts, rehearsal)
     _open_on(index, rehearsal.request).close()  # if it has no room, the next card may
-    return Bid(card.runs_on, f"{card.runs_on} is faster than cpu: {measured}")
+    return bid
 
 
 def _status_of(index: int) -> Status:

@@ -1,4 +1,4 @@
-"""How fast a card does a job beside `cpu`: measured once, and remembered in the cache."""
+"""How fast a device does a job beside `cpu`: measured once, and remembered in the cache."""
 
 import functools
 import json
@@ -9,28 +9,38 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from fpga_gym_core import DeviceError, DeviceUnavailableError, Rehearsal
+from fpga_gym_core import Bid, DeviceError, DeviceUnavailableError, Rehearsal
 from fpga_gym_kit.cache import cached_file, digest
+
+__all__ = ["faster_than_cpu"]
 
 _FORMAT_VERSION = 1
 
 
-class Rates(NamedTuple):
+class _Rates(NamedTuple):
     """In steps a second."""
 
     card: float
     cpu: float
 
 
-def rates_of(runs_on: str, card_facts: Sequence[str], rehearsal: Rehearsal) -> Rates:
-    """`card_facts` tell this card, with its design and its link, from any other."""
+def faster_than_cpu(runs_on: str, facts: Sequence[str], rehearsal: Rehearsal) -> Bid:
+    """For `Device.bid`. It refuses unless the device is. `facts` tell this one from any other."""
+    rates = _rates(runs_on, facts, rehearsal)
+    measured = f"{rates.card:,.0f} steps/s against {rates.cpu:,.0f}, measured on {rehearsal.job}"
+    if rates.card <= rates.cpu:
+        raise DeviceUnavailableError(f"{runs_on} is slower than cpu: {measured}")
+    return Bid(runs_on, f"{runs_on} is faster than cpu: {measured}")
+
+
+def _rates(runs_on: str, card_facts: Sequence[str], rehearsal: Rehearsal) -> _Rates:
     request = rehearsal.request
     host = [platform.node(), str(len(os.sched_getaffinity(0))), str(request.threads)]
     key = digest([str(_FORMAT_VERSION), *card_facts, *host, version("fpga-gym"), rehearsal.job])
 
     @functools.cache
-    def measure() -> Rates:
-        return Rates(rehearsal.rate(runs_on), rehearsal.rate("cpu"))
+    def measure() -> _Rates:
+        return _Rates(rehearsal.rate(runs_on), rehearsal.rate("cpu"))
 
     def write(path: Path) -> None:
         facts = {"version": _FORMAT_VERSION, "runs_on": runs_on, "job": rehearsal.job}
@@ -44,4 +54,4 @@ def rates_of(runs_on: str, card_facts: Sequence[str], rehearsal: Rehearsal) -> R
     except DeviceError:  # a cache that cannot be written must not stop an env that needs none
         return measure()
     stored = json.loads(path.read_text())
-    return Rates(stored["card"], stored["cpu"])
+    return _Rates(stored["card"], stored["cpu"])

@@ -1,4 +1,4 @@
-"""The template's lane modules as programs for the JAX back end. This imports no JAX."""
+"""The template's lane modules as listings, for CUDA and JAX. The wheel has the built-in envs'."""
 
 import json
 import zlib
@@ -13,7 +13,7 @@ from fpga_gym_hardware.rows import row_of
 from fpga_gym_kit.cache import cached_file, digest
 from fpga_gym_kit.sources import require_unchanged
 
-PREBUILT = Path(__file__).with_name("prebuilt")
+_PREBUILT = Path(__file__).with_name("prebuilt")
 
 
 def find_programs(design: Design) -> dict[str, Listing]:
@@ -26,7 +26,7 @@ def find_programs(design: Design) -> dict[str, Listing]:
         path.write_bytes(stored_programs(design, stage_netlists(design)))
         require_unchanged(design.name, name, programs_name(design))
 
-    stored = json.loads(zlib.decompress(cached_file(name, build, PREBUILT).read_bytes()))
+    stored = json.loads(zlib.decompress(cached_file(name, build, _PREBUILT).read_bytes()))
     return {module: Listing(*parts) for module, parts in stored.items()}
 
 

@@ -1,0 +1,1 @@
+"""The `cuda` device: one thread of an NVIDIA GPU for each lane."""
