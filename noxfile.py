@@ -29,6 +29,7 @@ OLDEST_TESTS = [
     "tests/formats",
     "tests/gymnasium_plugin",
     "tests/sb3_plugin",
+    "tests/torch_plugin/test_torchrl.py",
     "tests/torchrl_plugin/test_env.py",
     "tests/torchrl_plugin/test_drop_in.py",
     "tests/envs/test_classic_control.py",
@@ -44,6 +45,7 @@ TOY_TEXT_TESTS = [
 ]
 # A file stays with one worker, so no fixture is built twice. tests/conftest.py gives the order.
 PARALLEL = ["-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder", "--durations", "10"]
+GPU_BENCHMARK = Path("benchmarks/gpu.py")
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the Gymnasium that RLlib pins
 RLLIB_BENCHMARKS = {"rllib_sampling": [], "time_to_score": ["--rllib"]}  # likewise, with flags
 # What the C compiler and the processor bear on: each operation, the kernels and the extensions.
@@ -66,7 +68,7 @@ JAX_VERSIONS = [
     nox.param(PYTHONS[0], "jax==0.10.2", id="oldest"),
     nox.param("3.13", "jax", id="newest"),  # JAX 0.11 is not made for Python 3.11
 ]
-TORCH_EXTRAS = {"learners", "rllib", "sb3", "torchrl"}
+TORCH_EXTRAS = {"learners", "rllib", "sb3", "torch", "torchrl"}
 # Each script in examples/, and the extra that it needs.
 EXAMPLES = {
     "cartpole_dqn_sb3": "sb3",
@@ -321,7 +323,7 @@ def benchmarks(session: nox.Session) -> None:
     session.install(*group("benchmarks", "examples"))
     session.run_install("python", ".ci/fetch_browser.py")
     wheel = install_project(session, "atari", "hdl", "render", "sb3", "torchrl")
-    for script in session.posargs or sorted(Path("benchmarks").glob("*.py")):
+    for script in session.posargs or sorted({*Path("benchmarks").glob("*.py")} - {GPU_BENCHMARK}):
         name = Path(script).stem
         if name != "rllib_sampling":
             session.install("--upgrade", "gymnasium")
@@ -395,11 +397,27 @@ def learners(session: nox.Session) -> None:
 
 @nox.session
 def cuda(session: nox.Session) -> None:
-    """TorchRL, SB3 and our PPO on a GPU, which this needs. It takes torch with CUDA."""
+    """Every check and benchmark that needs a GPU. It takes torch and JAX with CUDA 13."""
     wheel = build_wheel(session, Path(session.create_tmp(), "wheel"))
     session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
-    session.install(f"{wheel}[sb3,torchrl]", "pytest")
-    session.run("pytest", "tests/on_cuda.py")
+    extras = f"{wheel}[cuda,hdl,jax,learners,sb3,torchrl]"
+    peers = [name for name in group("benchmarks") if name.startswith("pgx")]
+    session.install(
+        extras, "jax[cuda13]", "nvidia-cuda-sanitizer-api", "hypothesis", "pytest", *peers
+    )
+    session.env.update(FPGA_GYM_TEST_GPU="real", XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    session.run("fpga-gym", "doctor")
+    files = "python_files=test_*.py full_*.py"
+    session.run("pytest", "tests/cuda_device", "tests/torch_plugin", "-o", files)
+    (sanitizer,) = Path(session.bin).parent.glob(
+        "lib/*/site-packages/nvidia/*/bin/compute-sanitizer"
+    )
+    for tool in ("memcheck", "racecheck", "initcheck", "synccheck"):
+        options = ["--tool", tool, "--error-exitcode", "1"]
+        session.run(
+            sanitizer, *options, "python", "tests/cuda_device/every_kernel.py", external=True
+        )
+    session.run("python", GPU_BENCHMARK)
 
 
 @nox.session

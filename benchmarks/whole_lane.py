@@ -27,10 +27,10 @@ from fpga_gym_core import Batch, Design, Op
 from fpga_gym_cpu.device import chosen_isa
 from fpga_gym_cpu.toolchain import ISAS, compile_c
 from fpga_gym_hardware.netlists import lane_netlists
+from fpga_gym_hardware.programs import element_bits
 from fpga_gym_hardware.rows import row_of
 from fpga_gym_jax import on_xla
 from fpga_gym_jax.command import Outcome
-from fpga_gym_hardware.programs import element_bits
 from fpga_gym_kit.terminal import print_table
 
 ENV_IDS = ["CartPole-v1", "Acrobot-v1", "Taxi-v4", "Breakout-v1", "Freeway-v1", "2048-v0"]

@@ -12,9 +12,9 @@ from fpga_gym_compiler.words import Listing
 _OPERATORS = {
     "splat": "{0}",
     "load": "{0}[{1}]",
-    "share": "{0}[{1}]",
+    "share": "__ldg({0} + {1})",
     "lookup": "{1}[min({0}, {2} - 1u)]",
-    "lookup_shared": "{1}[{2} + min({0}, {3} - 1u)]",
+    "lookup_shared": "__ldg({1} + {2} + min({0}, {3} - 1u))",
     "add": "{0} + {1}",
     "sub": "{0} - {1}",
     "mul": "{0} * {1}",

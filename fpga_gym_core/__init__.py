@@ -47,11 +47,11 @@ from fpga_gym_core.env.fields import (
     UInt,
 )
 from fpga_gym_core.env.legend import Legend
-from fpga_gym_core.env.planes import Canvas
+from fpga_gym_core.env.planes import Canvas, Drawing
 from fpga_gym_core.env.preset import Preset
 from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.signature import Columns, Signature
-from fpga_gym_core.env.view import Drawing, View
+from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import (
     CallOrderError,
     DesignError,

@@ -75,7 +75,6 @@ class Request:
     threads: int | None = None
     reward_dtype: type[np.floating] = np.float32
     per_lane: bool = False  # whether they begin with settings of their own: see `Lanes.vary`
-    view: View | None = None  # what the host would make of the results: see `Lanes.shows_view`
 
 
 class Lanes(ABC):
@@ -88,8 +87,8 @@ class Lanes(ABC):
     runs_on: str
     faults: Sequence[str] = ()
     """What may go wrong in rules in Python, in the order of the numbers that NaN rewards carry."""
-    shows_view = False
-    """Whether actions and results are in the form of `Request.view`, by its `compiled_form`."""
+    gpu: int | None = None
+    """The number of the NVIDIA GPU that holds them, if one does."""
     varies_all = False
     """Whether `vary` takes every word from a lane's record, and not only `Design.own_words`."""
     _kept: Results
@@ -146,6 +145,13 @@ class Lanes(ABC):
     def require(self, settings: Records) -> None:
         """Optional: raises `DeviceUnavailableError` if it cannot run under one of those records."""
         return
+
+    def show(self, view: View) -> bool | None:
+        """Optional: from now on, actions and results are the view's, by its `compiled_form`.
+
+        It returns True. It is asked before the first seed, and again whenever options change.
+        """
+        return None
 
     def launcher(self, settings: bytes, lows: NDArray[Any], highs: NDArray[Any]) -> Launcher | None:
         """Optional, for a GPU. From now on its launches heed those settings, and actions' bounds.

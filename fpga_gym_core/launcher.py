@@ -30,8 +30,6 @@ class Launcher(ABC):
 
     ACTION_DTYPES: ClassVar[tuple[str, ...]] = ("int64", "int32", "uint8", "float32", "float64")
 
-    gpu: int
-
     @abstractmethod
     def launch(
         self,
@@ -46,10 +44,12 @@ class Launcher(ABC):
     ) -> None:
         """Queues a command. `action_dtype` is a place in `ACTION_DTYPES`.
 
-        `results` are the float32 rewards, terminated, truncated, either of those, each column, and
-        each column before any reset. `tally` has float64 rows with an entry for each lane: the
-        episode's steps and each player's return, then their sums over the episodes that have
-        ended, and then how many have. An episode whose return is NaN is not counted.
+        `results` are the float32 rewards, terminated, truncated and each column. They may go on
+        with whether either flag is set, and each column as it was before any reset.
+
+        `tally` has float64 rows with an entry for each lane: the episode's steps and each player's
+        return, then their sums over the episodes that have ended, and then how many have. An
+        episode whose return is NaN is not counted.
         """
 
     @abstractmethod

@@ -1,3 +1,5 @@
+import ctypes.util
+import importlib
 import os
 import signal
 from importlib.metadata import entry_points
@@ -13,6 +15,10 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"  # or no child forked after a window would heed SIGTERM
 os.environ.pop("FPGA_GYM_RUNS_ON", None)
 os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to find a real card
+if os.environ.get("FPGA_GYM_TEST_GPU") != "real":  # nor a real GPU
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    if ctypes.util.find_library("cuda"):
+        importlib.import_module("support.gpu").library()  # it must be loaded before NVIDIA's
 # A shell starts a background job with Ctrl-C ignored, and the tests that send one would hang.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -21,6 +27,7 @@ SLOWEST = [
     "rllib_plugin/test_ray.py",
     "conformance/test_devices.py",
     "rtl/test_benches.py",
+    "cuda_device/test_envs.py",
     "evaluation/test_on_card.py",
     "fpga/test_synth.py",
     "conformance/test_source.py",

@@ -58,3 +58,19 @@ with Build(pathlib.Path({str(tmp_path)!r})) as build:
     print(build.time(workload))
 """
     assert run(script).split() == ["42.0"]
+
+
+def test_the_gpus_benchmark_runs_over_the_emulated_one():
+    """Its figures mean nothing there. The tests' `support` is loaded first, under another name."""
+    emulation = str(Path(__file__).with_name("support") / "gpu/__init__.py")
+    script = f"""
+import importlib.util, gpu
+spec = importlib.util.spec_from_file_location("emulated", {emulation!r})
+spec.loader.exec_module(emulated := importlib.util.module_from_spec(spec))
+gpu.SIZES, gpu.HUGE, gpu.STEPS, gpu.UNROLLINGS = (40,), 50, 3, (2,)
+gpu.SECONDS, gpu.ROUNDS = 0.01, 2
+with emulated.with_torch():
+    for measure in gpu.MEASURES:
+        print(*(float(row[2]) > 0 for row in gpu.rows_of(measure, "CartPole-v1")))
+"""
+    assert run(script).split() == ["True"] * 8

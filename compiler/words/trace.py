@@ -22,23 +22,21 @@ class Traced(np.ndarray[Any, Any]):
         def word(element: Any) -> Word:
             return element if isinstance(element, Word) else words.constant(int(element))
 
-        traced = np.vectorize(word, otypes=[object])(np.asarray(elements)).view(Traced)
+        traced: Traced = np.vectorize(word, otypes=[object])(np.asarray(elements)).view(Traced)
         traced._words = words
         return traced
 
     def __array_finalize__(self, source: Any) -> None:
         vars(self).update(getattr(source, "__dict__", {}))
 
-    def __array_ufunc__(self, function: np.ufunc, method: str, *operands: Any, **more: Any) -> Any:
-        if method != "__call__" or function.__name__ not in _OPERATORS or more.get("out"):
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if method != "__call__" or ufunc.__name__ not in _OPERATORS or kwargs.get("out"):
             raise DesignError(
-                f"{function.__name__} cannot be compiled in that form. These can, if they make a "
+                f"{ufunc.__name__} cannot be compiled in that form. These can, if they make a "
                 f"new array: {', '.join(_OPERATORS)}."
             )
-        each = np.vectorize(partial(_OPERATORS[function.__name__], self._words), otypes=[object])
-        return Traced.of(
-            self._words, each(*(np.asarray(self.of(self._words, x)) for x in operands))
-        )
+        each = np.vectorize(partial(_OPERATORS[ufunc.__name__], self._words), otypes=[object])
+        return Traced.of(self._words, each(*(np.asarray(self.of(self._words, x)) for x in inputs)))
 
 
 def _floor_divide(words: Words, a: Word, b: Word) -> Word:

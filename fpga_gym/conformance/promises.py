@@ -125,13 +125,15 @@ def frame_skip_repeats_ticks(rig: Rig) -> None:
     skipping, ticking = rig.batch(frame_skip=rig.skip(4)), rig.batch()
     for actions in rig.actions(skipping):
         ended, reward = np.zeros(LANES, bool), np.zeros((), np.float64)
+        size = np.ones(())
         for _ in range(rig.skip(4)):
             tick = ticking.step(actions, ~ended)
+            size = size + abs(tick.reward)
             ended, reward = ended | tick.terminated | tick.truncated, reward + tick.reward
         results = skipping.step(actions)
         same("after four ticks", fields(skipping), fields(ticking))
-        # The device sums exactly and rounds once, so the last place may differ.
-        if not np.allclose(results.reward, reward, rtol=1e-6, atol=1e-6):
+        # The device sums exactly and rounds once, where each tick's reward was rounded by itself.
+        if not (abs(results.reward - reward) <= 2e-7 * size).all():
             raise ConformanceError("a step's reward is not the sum of its ticks'")
         for batch in (skipping, ticking):
             batch.reset(mask=ended)

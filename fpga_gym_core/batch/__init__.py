@@ -19,7 +19,6 @@ from fpga_gym_core.batch.snapshot import Snapshot, require_fit
 from fpga_gym_core.device import MAX_LANES, Lanes, Mask, Op, Request, Results
 from fpga_gym_core.env import EnvCore
 from fpga_gym_core.env.records import Records
-from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import CallOrderError, DesignError, ResetNeededError, UnknownNameError
 from fpga_gym_core.launcher import Cause, Launcher
 from fpga_gym_core.registry import EnvName, registry
@@ -42,8 +41,10 @@ class Batch:
     closed: bool
     configuration: Configuration
     core: EnvCore
+    gpu: int | None = None
+    """The one that `runs_on` named. If "auto" took it, callers' arrays still belong on the host."""
     launcher: Launcher | None = None
-    """For a library whose arrays are on the GPU that `runs_on` named. It follows the options.
+    """For arrays on that GPU, unless the host has to show a view. It follows the options.
 
     Use it only while `running`. The next other call raises whatever a launch could not.
     """
@@ -78,9 +79,7 @@ class Batch:
         lane_seeds = seeds.initial(seed, self.num_envs)
 
         self._origin = seeds.Origin(seed, lane_seeds)
-        view = self.core.signature if isinstance(self.core.signature, View) else None
-        design = self.core.design
-        request = Request(design, self.num_envs, None, self.threads, reward_dtype, view=view)
+        request = Request(self.core.design, self.num_envs, None, self.threads, reward_dtype)
         self._lease = Lease(runs_on, request)
         self.running = False  # reset, not closed, and with no step in flight
         self._in_flight = False
@@ -323,11 +322,11 @@ class Batch:
     def _open(self, lane_seeds: NDArray[np.uint64]) -> None:
         self._lanes = self._lease.open(self.configuration, lane_seeds)
         self.runs_on, self.closed = self._lanes.runs_on, False
+        self.gpu = self._lanes.gpu if self._lease.is_named else None
         self._aim()
 
     def _aim(self) -> None:
-        """A device that "auto" took gives none, since "auto" changes no array's kind."""
-        if self._lease.is_named:
+        if self.gpu is not None:
             check, settings = self.check_actions, self.configuration.settings
             self.launcher = self._lanes.launcher(settings, check.lows, check.highs)
 

@@ -61,10 +61,10 @@ class ActionCheck:
 
     def refuse(self, lane: int, element: int, value: float) -> None:
         """Raises what would have been raised for that element of a lane's action."""
-        actions = np.broadcast_to(self.lows, (1, *self.shape)).astype(np.float64)
-        actions.flat[element] = value
+        actions = np.broadcast_to(self.lows, (lane + 1, *self.shape)).astype(np.float64, "C")
+        actions.reshape(lane + 1, -1)[lane, element] = value
         is_whole = self._dtype.kind == "i" and value.is_integer() and abs(value) < 2**63
-        self(actions.astype(np.int64) if is_whole else actions, 1, np.array([lane]))
+        self(actions.astype(np.int64) if is_whole else actions, lane + 1)
 
     def as_array(self, actions: Any, num_lanes: int) -> NDArray[Any]:
         """A contiguous array of the right shape, whose values are not yet checked."""

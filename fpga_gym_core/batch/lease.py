@@ -32,11 +32,12 @@ class Lease:
         def open_on(runs_on: str) -> Lanes:
             self._lanes = open_lanes(runs_on, request)
             try:
+                lanes = self.under(configuration)  # "auto" moves on if the options are refused
                 if self._kept is None:
-                    self._lanes.seed(seeds, None)
+                    lanes.seed(seeds, None)
                 else:
-                    self._lanes.write(self._kept)
-                return self.under(configuration)  # "auto" moves on if the options are refused
+                    lanes.write(self._kept)
+                return lanes
             except BaseException:
                 self._lanes.close()
                 raise

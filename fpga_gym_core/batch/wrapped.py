@@ -19,8 +19,8 @@ class WrappedLanes(Lanes):
     """It passes on all that is not a command."""
 
     def __init__(self, lanes: Lanes) -> None:
-        self.inner, self.runs_on = lanes, lanes.runs_on
-        self.shows_view, self.varies_all = lanes.shows_view, lanes.varies_all
+        self.inner, self.runs_on, self.gpu = lanes, lanes.runs_on, lanes.gpu
+        self.varies_all = lanes.varies_all
 
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
         self.inner.seed(seeds, mask)
@@ -87,7 +87,7 @@ class _FilteredLanes(WrappedLanes):
 
 def viewed(lanes: Lanes, signature: Signature, design: Signature) -> Lanes:
     """Lanes whose actions and results have that signature."""
-    if isinstance(signature, View) and not lanes.shows_view:
+    if isinstance(signature, View) and not lanes.show(signature):
         return ViewedLanes(lanes, signature, design)
     return lanes
 
@@ -123,6 +123,9 @@ class WatchedLanes(_FilteredLanes):
     def __init__(self, lanes: Lanes) -> None:
         super().__init__(lanes)
         self.faults = lanes.faults
+
+    def show(self, view: View) -> bool | None:
+        return self.inner.show(view)
 
     def launcher(self, settings: bytes, lows: NDArray[Any], highs: NDArray[Any]) -> Launcher | None:
         return self.inner.launcher(settings, lows, highs)

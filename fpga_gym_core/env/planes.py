@@ -5,10 +5,13 @@ Computing each cell by itself would cost a comparison with every unit, so planes
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+_CACHED_BYTES = 2**21
 
 
 class Canvas(ABC):
@@ -40,22 +43,34 @@ class Canvas(ABC):
         """A place counts cells from the first of an observation's planes."""
 
 
-class NumpyCanvas(Canvas):
-    def __init__(self, shape: tuple[int, ...], count: int) -> None:
-        super().__init__(shape)
-        self.planes: NDArray[np.uint8] = np.zeros((count, *shape), np.uint8)
-        self._firsts = np.arange(count)[:, None] * math.prod(shape)
+Drawing = Callable[[Any, Canvas], None]
+"""It marks a canvas from an int32 array of observations, which may be NumPy's, JAX's or one that
+is being compiled. So it only indexes and reshapes, and uses `+ - * // < >` and `clip`."""
+
+
+def drawn(drawing: Drawing, seen: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    """In NumPy, as many observations at a time as stay in the processor's cache."""
+    planes = np.zeros((len(seen), *shape), np.uint8)
+    for first in range(0, len(seen), step := max(_CACHED_BYTES // math.prod(shape), 1)):
+        part = slice(first, first + step)
+        drawing(seen[part].astype(np.int32), _NumpyCanvas(planes[part]))
+    return planes
+
+
+class _NumpyCanvas(Canvas):
+    def __init__(self, planes: NDArray[np.uint8]) -> None:
+        super().__init__(planes.shape[1:])
+        self._planes, self._cells = planes, planes.reshape(-1)
+        self._firsts = np.arange(0, planes.size, planes[0].size)[:, None]
 
     def fill(self, first: int, values: Any) -> None:
-        self.planes[:, first : first + values.shape[1]] = values.astype(np.uint8)[..., None, None]
+        self._planes[:, first : first + values.shape[1]] = values.astype(np.uint8)[..., None, None]
 
     def _mark(self, places: Any, values: Any, *, adds: bool) -> None:
-        values = np.asarray(values).astype(np.uint8)
+        index, values = self._firsts + places, np.asarray(values).astype(np.uint8)
         if adds:
             # With a flat index and the array's own dtype, `at` takes NumPy's fast path.
-            index, values = np.broadcast_arrays(self._firsts + places, values)
-            np.add.at(self.planes.reshape(-1), index.ravel(), values.ravel())
-        elif np.ndim(places) < 2:
-            self.planes.reshape(-1, math.prod(self.shape))[:, np.atleast_1d(places)] = values
+            index, values = np.broadcast_arrays(index, values)
+            np.add.at(self._cells, index.ravel(), values.ravel())
         else:
-            self.planes.reshape(-1)[self._firsts + places] = values
+            self._cells[index] = values

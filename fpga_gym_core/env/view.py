@@ -1,7 +1,6 @@
 """Shows users a core in another form than the one that crosses the link."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpga_gym_core.env.fields import UInt
-from fpga_gym_core.env.planes import Canvas, NumpyCanvas
+from fpga_gym_core.env.planes import Drawing, drawn
 from fpga_gym_core.env.signature import Columns, Signature
 from fpga_gym_core.errors import DesignError
-
-Drawing = Callable[[Any, Canvas], None]
-"""It marks a canvas from an int32 array of observations, which may be NumPy's, JAX's or one that
-is being compiled. So it only indexes and reshapes, and uses `+ - * // < >` and `clip`."""
 
 
 class View(Signature, ABC):
@@ -95,11 +90,8 @@ class _Planes(View):
 
     def show(self, columns: Columns) -> Columns:
         seen, *infos = self.source.show(columns) if isinstance(self.source, View) else columns
-        rows = seen.reshape(-1, *seen.shape[1 + (self.movers > 1) :]).astype(np.int32)
-        shape = self.columns[0].shape
-        canvas = NumpyCanvas(shape[-3:], len(rows))
-        self.drawing(rows, canvas)
-        return canvas.planes.reshape(-1, *shape), *infos
+        rows, shape = seen.reshape(-1, *seen.shape[1 + (self.movers > 1) :]), self.columns[0].shape
+        return drawn(self.drawing, rows, shape[-3:]).reshape(-1, *shape), *infos
 
     def actions(self, actions: NDArray[Any]) -> NDArray[Any]:
         return self.source.actions(actions) if isinstance(self.source, View) else actions

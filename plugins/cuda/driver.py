@@ -13,6 +13,7 @@ from fpga_gym_kit.extras import require
 BLOCK = 64
 """Threads. Small blocks spread a small batch over more of a GPU, and none smaller can fill it."""
 
+_LIBRARY = "libcuda.so.1"
 _FORKED = (
     "CUDA was in use before this process was forked, and cannot be used again in it. Start "
     'processes with multiprocessing\'s "spawn", or use runs_on="cpu" in them.'
@@ -28,13 +29,20 @@ _REFUSALS = {
 }
 
 
+def is_installed() -> bool:
+    """Most machines stop here, at far less cost than importing the bindings."""
+    try:
+        ctypes.CDLL(_LIBRARY)
+    except OSError:
+        return False
+    return True
+
+
 @functools.cache
 def bindings() -> Any:
-    """This starts nothing, so a process may still fork. Most machines stop at its first line."""
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        raise DeviceUnavailableError("there is no NVIDIA driver on this machine") from None
+    """This starts nothing, so a process may still fork."""
+    if not is_installed():
+        raise DeviceUnavailableError("there is no NVIDIA driver on this machine")
     return require("cuda.bindings.driver", extra="cuda")
 
 
@@ -49,7 +57,7 @@ def checked(status: Any, *values: Any) -> Any:
 
 def version() -> tuple[int, int]:
     """The newest CUDA that the driver runs."""
-    return divmod(checked(*bindings().cuDriverGetVersion()) // 10, 100)
+    return divmod(int(checked(*bindings().cuDriverGetVersion())) // 10, 100)
 
 
 def gpu_count() -> int:
@@ -77,7 +85,8 @@ class Gpu:
 
     def __init__(self, index: int) -> None:
         self._driver = driver = bindings()
-        self.index, self.runs_on, self._process = index, f"cuda:{index}", os.getpid()
+        self.index, self.runs_on, self.is_inherited = index, f"cuda:{index}", False
+        os.register_at_fork(after_in_child=lambda: setattr(self, "is_inherited", True))
         self._device = checked(*driver.cuDeviceGet(index))
         self.name = checked(*driver.cuDeviceGetName(256, self._device)).partition(b"\0")[0].decode()
         self.memory = checked(*driver.cuDeviceTotalMem(self._device))
@@ -92,18 +101,13 @@ class Gpu:
         self.architecture = 10 * major + minor
         nvrtc.require_architecture(self.architecture)
 
-    @property
-    def is_inherited(self) -> bool:
-        """Whether this process is a fork of the one that began to use it."""
-        return os.getpid() != self._process
-
     @functools.cached_property
     def _context(self) -> Any:
         """It takes some hundred megabytes of the GPU, so listing the devices makes none."""
         return checked(*self._driver.cuDevicePrimaryCtxRetain(self._device))
 
     def __enter__(self) -> None:
-        if os.getpid() != self._process:
+        if self.is_inherited:
             raise DeviceUnavailableError(_FORKED)
         (status,) = self._driver.cuCtxPushCurrent(self._context)
         if status:
@@ -141,4 +145,4 @@ def _loaded(image: bytes) -> Any:
 
 def launch_address() -> int:
     """That of `cuLaunchKernel`, for a caller in C."""
-    return ctypes.c_size_t.from_buffer(ctypes.CDLL("libcuda.so.1").cuLaunchKernel).value
+    return ctypes.c_size_t.from_buffer(ctypes.CDLL(_LIBRARY).cuLaunchKernel).value

@@ -176,7 +176,9 @@ def _stores(design: Design, view: View | None) -> tuple[list[str], list[str], in
 
 def _plain_stores(design: Design, selection: Signature) -> Iterator[str]:
     """A selection's row is the beginning of the design's."""
-    for i, (column, start) in enumerate(zip(selection.columns, column_starts(design), strict=False)):
+    for i, (column, start) in enumerate(
+        zip(selection.columns, column_starts(design), strict=False)
+    ):
         held = design.columns[i]
         form = _UNSIGNED[column.dtype.itemsize], element_bits(held), int(held.scalar.signed)
         arguments = ", ".join(map(str, (*form, column.offsets.size)))

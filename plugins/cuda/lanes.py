@@ -7,7 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_core import RNG_WORDS, Error, Lanes, Launcher, Mask, Op, Records, Request, Results
+from fpga_gym_core import (
+    RNG_WORDS,
+    Error,
+    Lanes,
+    Launcher,
+    Mask,
+    Op,
+    Records,
+    Request,
+    Results,
+    Signature,
+    View,
+)
 from fpga_gym_cuda import structs
 from fpga_gym_cuda.driver import Gpu, Kernel
 from fpga_gym_cuda.generate import find_faults, move_source, run_source
@@ -22,34 +34,45 @@ class CudaLanes(Lanes):
 
     def __init__(self, gpu: Gpu, request: Request) -> None:
         design, count = request.design, request.num_lanes
-        view = request.view if request.view and request.view.compiled_form else None
-        self.runs_on, self.shows_view, self._shown = gpu.runs_on, view is not None, view or design
-        self._count, self._reward_dtype, self.faults = count, request.reward_dtype, find_faults(design)
+        self.runs_on, self.gpu, self.faults = gpu.runs_on, gpu.index, find_faults(design)
+        self._design, self._count, self._reward_dtype = design, count, request.reward_dtype
         self._command = structs.command(len(design.columns), 1)
+        self._view: View | None = None
         self._launcher: CudaLauncher | None = None
         self._own: Buffer | None = None
+        self._uploaded = b""  # the settings
         self._stream = Stream(gpu)
         try:
-            self._allocate(design.lane_words, -(-design.settings.bits // 32))
-            self._kernel = gpu.kernel(design.name, run_source(design, view))
+            self._lanes = self._stream.empty((design.lane_words, count), np.uint32)
+            self._settings = self._stream.empty((-(-design.settings.bits // 32),), np.uint32)
+            self._mask, self._numbers = self._rows(np.bool_), self._rows(np.int64)
+            self._allocate(design)
         except BaseException:
             self._stream.close()
             raise
 
-    def _allocate(self, lane_words: int, settings_words: int) -> None:
-        shown = self._shown
+    def _rows(self, dtype: Any, shape: tuple[int, ...] = ()) -> Buffer:
+        return self._stream.empty((self._count, *shape), dtype)
 
-        def rows(dtype: Any, shape: tuple[int, ...] = ()) -> Buffer:
-            return self._stream.empty((self._count, *shape), dtype)
-
-        self._lanes = self._stream.empty((lane_words, self._count), np.uint32)
-        self._settings = self._stream.empty((settings_words,), np.uint32)
-        self._uploaded = b""
+    def _allocate(self, shown: Signature) -> None:
+        rows = self._rows
         self._actions = rows(shown.action_dtype, shown.action_field.shape)
-        self._mask, self._numbers = rows(np.bool_), rows(np.int64)
         self._reports = rows(np.float32, shown.reward_shape), rows(np.bool_), rows(np.bool_)
         self._columns = [rows(column.dtype, column.shape) for column in shown.columns]
         self._finals = [rows(column.dtype, column.shape) for column in shown.columns]
+
+    def show(self, view: View) -> bool | None:
+        if view.compiled_form is None:
+            return None
+        if self._view is None:  # options cannot change its form
+            self._view = view
+            self._allocate(view)
+        return True
+
+    @functools.cached_property
+    def _kernel(self) -> Kernel:
+        """Not before `show`, since a large env's takes seconds to compile."""
+        return self._stream.gpu.kernel(self._design.name, run_source(self._design, self._view))
 
     def seed(self, seeds: NDArray[np.uint64], mask: Mask | None) -> None:
         self._settle()
@@ -147,7 +170,10 @@ class CudaLanes(Lanes):
     def copy_lanes(self, sources: NDArray[np.int64], targets: NDArray[np.int64], rng: bool) -> None:
         self._settle()
         stream, count, first = self._stream, len(targets), 0 if rng else RNG_WORDS
-        words, lanes = self._lanes.shape[0] - first, int(self._lanes) + first * self._lanes.row_bytes
+        words, lanes = (
+            self._lanes.shape[0] - first,
+            int(self._lanes) + first * self._lanes.row_bytes,
+        )
         copies = stream.empty((words, count), np.uint32)
         move = functools.partial(self._move, count, 4, layers=words)
         chosen = stream.upload(self._numbers, sources)

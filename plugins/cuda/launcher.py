@@ -13,7 +13,7 @@ from fpga_gym_cuda import structs
 from fpga_gym_cuda.driver import Kernel
 from fpga_gym_cuda.stream import Buffer, Stream
 
-_BEFORE_COLUMNS = 10  # members of a command
+_BEFORE_RESULTS = 6  # members of a command
 
 
 class CudaLauncher(Launcher):
@@ -22,16 +22,21 @@ class CudaLauncher(Launcher):
     def __init__(
         self, stream: Stream, kernel: Kernel, lanes: Buffer, columns: int, action_size: int
     ) -> None:
-        self.gpu, self.has_launched = stream.gpu.index, False
+        self._has_launched = False
         self._stream, self._gpu, self._kernel = stream, stream.gpu, kernel
         self._count, self._desk_struct = lanes.shape[1], structs.desk(action_size)
         self._complaint = stream.holding(structs.COMPLAINT.packed())
         self._desk = stream.holding(self._desk_struct.packed())
-        self._command = structs.command(columns, 1).packed(
+        command = structs.command(columns, 1).packed(
             all_finals=True, count=self._count, lanes=[lanes], desk=self._desk
         )
-        self._pack = struct.Struct(f"{_BEFORE_COLUMNS + 2 * columns}Q").pack_into
-        self._pointer = ctypes.c_void_p(self._command.ctypes.data)
+        self._command = command.data
+        most = 4 + 2 * columns
+        self._packs = {  # by the number of results. Those left out become zeros
+            given: struct.Struct(f"{_BEFORE_RESULTS + given}Q{8 * (most - given)}x").pack_into
+            for given in (3 + columns, most)
+        }
+        self._pointer = ctypes.c_void_p(command.ctypes.data)
         self._arguments = ctypes.addressof(self._pointer)
 
     def aim(self, settings: Buffer, stride: int, lows: NDArray[Any], highs: NDArray[Any]) -> None:
@@ -53,18 +58,19 @@ class CudaLauncher(Launcher):
         tally: int,
         results: Sequence[int],
     ) -> None:
-        self.has_launched = True
-        self._pack(self._command, 0, op, refuses_ended, actions, action_dtype, mask, tally, *results)
+        self._has_launched = True
+        pack = self._packs[len(results)]
+        pack(self._command, 0, op, refuses_ended, actions, action_dtype, mask, tally, *results)
         with self._gpu:
             self._kernel.launch(self._count, stream, self._arguments)
 
     def settle(self) -> None:
         """Once there has been a launch, a graph may replay it at any time and on any stream."""
-        if self.has_launched:
+        if self._has_launched:
             self._stream.wait(for_all=True)
 
     def take_complaint(self) -> Complaint | None:
-        if not self.has_launched:
+        if not self._has_launched:
             return None
         self.settle()
         cause, lane, number, value = self._stream.download(self._complaint).tolist()

@@ -47,7 +47,8 @@ class _TracedCanvas(Canvas):
 
     def packed_levels(self) -> list[Word]:
         """Four to a word."""
-        words, packed = self._words, []
+        words = self._words
+        packed: list[Word] = []
         for index, level in enumerate(self._levels.flat):
             byte = words.shl(words.and_(level, words.constant(255)), index % 4 * 8)
             packed.append(words.or_(packed.pop(), byte) if index % 4 else byte)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fpga_gym_core import Design, Seat, Trial, network, records
 from fpga_gym_cuda import structs
 from fpga_gym_cuda.driver import BLOCK, Gpu
-from fpga_gym_cuda.generate import find_faults, Form, column_starts, play_source
+from fpga_gym_cuda.generate import Form, column_starts, find_faults, play_source
 from fpga_gym_cuda.stream import Buffer, Stream
 from fpga_gym_hardware.programs import element_bits
 
@@ -52,7 +52,9 @@ def _widest(trial: Trial) -> int:
     return 1 << (max([64, *widths]) - 1).bit_length()
 
 
-def _require_guards(trial: Trial, stopped: int, seat: int, guard: int, value: int, **_: int) -> None:
+def _require_guards(
+    trial: Trial, stopped: int, seat: int, guard: int, value: int, **_: int
+) -> None:
     if stopped:
         net = trial.seats[seat].network
         if guard < 0:
@@ -91,7 +93,7 @@ class _Job:
         return self._held[-1]
 
     def _seat(self, seat: Seat) -> NDArray[np.int64]:
-        net, scale = seat.network, []
+        net, scale = seat.network, np.zeros(0)
         elements = [structs.ELEMENT.packed(**element) for element in self._elements(seat)]
         if net.scale:
             fracs, lows, highs = net.scale
@@ -104,7 +106,7 @@ class _Job:
             layer_count=len(net.layers),
             members=net.members,
             outputs=net.outputs,
-            scale=self._hold(np.asarray(scale, np.int32)),
+            scale=self._hold(scale.astype(np.int32)),
             mask_bit=mask["bit"],
             mask_bits=mask["bits"],
         )

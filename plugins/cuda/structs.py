@@ -65,8 +65,8 @@ def command(columns: int, lane_arrays: int) -> Struct:
         reward="word *",
         terminated="bool *",
         truncated="bool *",
-        done="bool *",
         columns=("void *", columns),
+        done="bool *",
         finals=("void *", columns),
         all_finals="int64",  # else only those of lanes that end are sure to be written
         count="int64",

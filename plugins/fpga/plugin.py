@@ -5,7 +5,6 @@ from fpga_gym_fpga.project.command import BuildProject
 from fpga_gym_fpga.sim import SimDevice
 from fpga_gym_fpga.synth import Synth
 from fpga_gym_fpga.xdma.device import XdmaDevice
-from fpga_gym_fpga.xdma.doctor import Doctor
 
 
 @hookimpl
@@ -15,4 +14,4 @@ def fpga_gym_devices() -> list[Device]:
 
 @hookimpl
 def fpga_gym_commands() -> list[Command]:
-    return [BuildProject(), Doctor(), Synth()]
+    return [BuildProject(), Synth()]

@@ -36,6 +36,14 @@ class Stepper:
             self._screen.refresh(actions, mask)
         return reader.observation(columns), reward, terminated, truncated, infos
 
+    def seen(self, columns: Columns, mask: Any = None) -> tuple[Any, Infos]:
+        """The observations, and the infos of the lanes in the mask."""
+        observation = self._batch.reader.observation(columns)
+        if mask is None:
+            return observation, self.infos(columns)
+        lanes = np.flatnonzero(np.asarray(mask))
+        return observation, self.infos_of(lanes, tuple(column[lanes] for column in columns))
+
     def infos(self, columns: Columns) -> Infos:
         reader = self._batch.reader
         infos = reader.info(columns)

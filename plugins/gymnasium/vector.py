@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from fpga_gym_core import Batch, CallOrderError, InvalidValueError, Mask, Results, Snapshot, seeds
+from fpga_gym_core import Batch, CallOrderError, InvalidValueError, Mask, Snapshot, seeds
 from fpga_gym_gymnasium.lanes import EachLane
 from fpga_gym_gymnasium.stepper import Infos, Stepper
 from fpga_gym_kit.attributes import read_only
@@ -23,9 +23,11 @@ _STEPS = {
 
 
 class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
+    _stepper_type = Stepper
+
     def __init__(self, batch: Batch, autoreset_mode: AutoresetMode) -> None:
         super().__init__(batch)
-        self._stepper = Stepper(batch, self._screen, _STEPS[autoreset_mode])
+        self._stepper = self._stepper_type(batch, self._screen, _STEPS[autoreset_mode])
         self.step = self._stepper.step  # type: ignore[method-assign]
         self.autoreset_mode = autoreset_mode
         self.single_action_space = batch.core.action_space()
@@ -78,11 +80,7 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.closed = False
         self._note_reset(seed)
         self._screen.refresh(mask=mask)
-        if mask is None:
-            return self._seen(results)
-        lanes = np.flatnonzero(np.asarray(mask))
-        infos = self._stepper.infos_of(lanes, tuple(column[lanes] for column in results.columns))
-        return self._batch.reader.observation(results.columns), infos
+        return self._stepper.seen(results.columns, mask)
 
     def restore(self, saved: Snapshot) -> tuple[Any, Infos] | None:
         """Goes back to a snapshot, options too, and returns its observations and infos."""
@@ -91,7 +89,7 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if results and self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
             results = self._batch.reset(mask=ended)  # this mode has no lane between two episodes
         self.closed = False
-        return results and self._seen(results)
+        return results and self._stepper.seen(results.columns)
 
     def copy_lanes(
         self, source_ids: Any, target_ids: Any, *, rng: bool = True, see_hidden: bool = False
@@ -102,7 +100,7 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
         from which they draw the env's hidden state anew, unless `see_hidden`.
         """
         self._batch.copy_lanes(source_ids, target_ids, rng=rng, see_hidden=see_hidden)
-        return self._seen(self._batch.observe())
+        return self._stepper.seen(self._batch.observe().columns)
 
     def render(self) -> tuple[Any, ...] | None:
         frames = self._screen.render()
@@ -117,10 +115,6 @@ class VectorEnv(EachLane, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _seen(self, results: Results) -> tuple[Any, Infos]:
-        columns = results.columns
-        return self._batch.reader.observation(columns), self._stepper.infos(columns)
 
 
 def known_mode(mode: Any) -> AutoresetMode:

@@ -16,7 +16,7 @@ class Command:
     op: Op
     frame_skip: int
     settings: bytes  # a record of `Design.settings`, but for its own words: `Given.options`
-    kernel: bool  # whether a CPU runs the `cpu` device's kernel, rather than what XLA compiles
+    kernel: bool  # whether to run the `cpu` or `cuda` device's kernel, or what XLA compiles
 
 
 class Given(NamedTuple):

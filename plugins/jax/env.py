@@ -42,8 +42,8 @@ def make(
     """An env and its params. The options are the env's, `max_episode_steps` and `frame_skip`.
 
     Keywords:
-        kernel: Whether a CPU runs the `cpu` device's kernel. Without, XLA compiles the rules for
-            it, as it does for every other platform.
+        kernel: Whether a CPU runs the `cpu` device's kernel and, with the extra `cuda`, a GPU that
+            device's. Without, XLA compiles the rules for them, as it does for any other platform.
         split_done: Whether `step` gives `terminated` and `truncated` in place of `done`, as it does
             in gymnax 1.1.
     """

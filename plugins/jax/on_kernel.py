@@ -36,10 +36,13 @@ def run(command: Command, given: Given) -> Outcome:
     types, tree = jax.tree.flatten(outcome_types(design, given.shape))
     in_place = {len(operands) - len(given.lanes) + word: word for word in range(len(given.lanes))}
     call = jax.ffi.ffi_call(target, types, input_output_aliases=in_place)
-    outcome: Outcome = jax.tree.unflatten(tree, call(*operands))
-    if command.op is not Op.STEP_THEN_RESET:
+    return with_finals(command.op, jax.tree.unflatten(tree, call(*operands)))
+
+
+def with_finals(op: Op, outcome: Outcome) -> Outcome:
+    """A kernel writes the final rows of lanes that ended. XLA drops the rest if nobody reads it."""
+    if op is not Op.STEP_THEN_RESET:
         return outcome._replace(final_columns=outcome.columns)
-    # Only the rows of lanes that ended were written. XLA drops this work if nobody reads it.
     done = outcome.terminated | outcome.truncated
     return outcome._replace(final_columns=finals(done, outcome.final_columns, outcome.columns))
 

@@ -12,7 +12,7 @@ from jax import Array
 from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
 
-from fpga_gym_jax import on_kernel, on_xla
+from fpga_gym_jax import on_gpu, on_kernel, on_xla
 from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
 from fpga_gym_jax.meshes import on_each_device, varying_like
 
@@ -67,14 +67,16 @@ def _spread(word: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _results(
-    *operands: Array, on_cpu: bool, command: Command, tree: Any, dtypes: Sequence[Any]
+    *operands: Array, platform: str | None, command: Command, tree: Any, dtypes: Sequence[Any]
 ) -> list[Array]:
     given = tree.unflatten(operands)
     with jax.enable_x64():
-        if on_cpu and command.kernel:
+        if platform == "cpu" and command.kernel:
             outcome = on_kernel.run(command, given)
+        elif platform == "cuda" and command.kernel and on_gpu.can_run(command.design):
+            outcome = on_gpu.run(command, given)
         else:
-            outcome = on_xla.run(command, given, on_cpu=on_cpu)
+            outcome = on_xla.run(command, given, on_cpu=platform == "cpu")
         found = jax.tree.leaves(outcome)
         return [array.astype(dtype) for array, dtype in zip(found, dtypes, strict=True)]
 
@@ -82,16 +84,18 @@ def _results(
 def _lowered(context: Any, *operands: Any, **static: Any) -> Any:
     """Types that say what varies under `shard_map` would have to match in every loop and branch."""
     plain = [jax.core.ShapedArray(given.shape, given.dtype) for given in context.avals_in]
+    if static["platform"] == "cuda" and context.module_context.lowering_parameters.for_export:
+        static["platform"] = None  # what is exported must run without fpga-gym
     return mlir.lower_fun(_results)(context.replace(avals_in=plain), *operands, **static)
 
 
 def _eagerly(*operands: Array, **static: Any) -> list[Array]:
     """Only under `jax.disable_jit`."""
-    return _results(*operands, on_cpu=jax.default_backend() == "cpu", **static)
+    return _results(*operands, platform="cpu" if jax.default_backend() == "cpu" else None, **static)
 
 
 _command.def_impl(_eagerly)
 _command.def_abstract_eval(_result_types)
 batching.fancy_primitive_batchers[_command] = _mapped
-mlir.register_lowering(_command, partial(_lowered, on_cpu=False))
-mlir.register_lowering(_command, partial(_lowered, on_cpu=True), platform="cpu")
+for _platform in (None, "cpu", "cuda"):
+    mlir.register_lowering(_command, partial(_lowered, platform=_platform), platform=_platform)

@@ -1,5 +1,6 @@
 """A `View` for one lane inside a trace."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,21 +9,26 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from fpga_gym_core import Design, EnvCore, View
+from fpga_gym_core import Canvas, Design, Drawing, EnvCore, Signature, View
 from fpga_gym_jax.meshes import varying_like
 
 
 def view_of(core: EnvCore) -> "Selection | OnHost":
     view = core.signature
-    if isinstance(view, View) and not view.is_selection:
+    if not isinstance(view, View):
+        return Selection(view, core.design)
+    if view.compiled_form is None:
         return OnHost(view, core.design)
-    return Selection(view, core.design)
+    selection, drawing = view.compiled_form
+    if drawing is None:
+        return Selection(selection, core.design)
+    return Planes(selection, core.design, drawing, view.columns[0].shape)
 
 
 class Selection:
     """Keeps the design's first players, or all. The others' actions are 0."""
 
-    def __init__(self, view: Any, design: Design) -> None:
+    def __init__(self, view: Signature, design: Design) -> None:
         self._view, self._design = view, design
 
     def show(self, columns: Sequence[Array]) -> tuple[Array, ...]:
@@ -38,6 +44,36 @@ class Selection:
 
     def reward(self, reward: Array) -> Array:
         return _first(reward, self._view.reward_shape)
+
+
+class Planes(Selection):
+    def __init__(
+        self, view: Signature, design: Design, drawing: Drawing, shape: tuple[int, ...]
+    ) -> None:
+        super().__init__(view, design)
+        self._drawing, self._shape = drawing, shape
+
+    def show(self, columns: Sequence[Array]) -> tuple[Array, ...]:
+        seen, *infos = super().show(columns)
+        rows = (seen if self._view.movers > 1 else seen[None]).astype(np.int32)
+        canvas = _Canvas(self._shape[-3:], len(rows))
+        self._drawing(rows, canvas)
+        return canvas.cells.reshape(self._shape), *infos
+
+
+class _Canvas(Canvas):
+    def __init__(self, shape: tuple[int, ...], count: int) -> None:
+        super().__init__(shape)
+        self.cells = jnp.zeros((count, math.prod(shape)), np.uint8)
+
+    def fill(self, first: int, values: Any) -> None:
+        area = math.prod(self.shape[1:])
+        cells = jnp.repeat(values.astype(np.uint8), area, axis=1)
+        self.cells = jax.lax.dynamic_update_slice_in_dim(self.cells, cells, first * area, 1)
+
+    def _mark(self, places: Any, values: Any, *, adds: bool) -> None:
+        marks = self.cells.at[np.arange(len(self.cells))[:, None], places]
+        self.cells = (marks.add if adds else marks.set)(jnp.asarray(values).astype(np.uint8))
 
 
 class OnHost:

@@ -8,11 +8,12 @@ from fpga_gym_tools.commands.listing import Devices, Envs
 from fpga_gym_tools.commands.new import New
 from fpga_gym_tools.commands.play import Play
 from fpga_gym_tools.commands.record import Record
+from fpga_gym_tools.doctor import Doctor
 
 
 @hookimpl
 def fpga_gym_commands() -> list[Command]:
-    return [Bench(), Check(), Devices(), Envs(), New(), Play(), Record()]
+    return [Bench(), Check(), Devices(), Doctor(), Envs(), New(), Play(), Record()]
 
 
 @hookimpl

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from fpga_gym_kit.sampling import RandomPlay
@@ -78,6 +78,9 @@ class LegalPlay:
         self._played = len(self.actions)
         self._result: object = None
 
+    def _finish(self) -> None:
+        """Waits for steps that return before they are done."""
+
     def __call__(self, count: int) -> float:
         seconds, left, step = 0.0, count, self._envs.step
         while left:
@@ -88,9 +91,24 @@ class LegalPlay:
             start = time.perf_counter()
             for actions in stretch:
                 self._result = step(actions)
+            self._finish()
             seconds += time.perf_counter() - start
             self._played, left = self._played + len(stretch), left - len(stretch)
         return seconds / count
+
+
+class Replay(LegalPlay):
+    """The same for actions that are chosen already, as tensors, from a reset of torch's env."""
+
+    def __init__(self, envs: Any, actions: Sequence[Any]) -> None:
+        import torch
+
+        envs.reset()
+        self._envs, self._start, self._played = envs, envs.snapshot(), 0
+        self.actions = [torch.tensor(each, device=envs.device) for each in actions]
+
+    def _finish(self) -> None:
+        self._result[1][0].tolist()  # type: ignore[index]
 
 
 def _repeats(timer: Timer, seconds: float) -> int:

@@ -1,17 +1,24 @@
-"""Gymnasium's spaces as TorchRL's specs, and values from one form to the other."""
+"""Gymnasium's spaces as TorchRL's specs, and values from one form to the other.
 
+NumPy's are checked at once. A tensor may be on a GPU, so nothing waits to look at its values.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
+from torch import Tensor
 from torchrl import data
 
 from fpga_gym_core import Batch, Columns, DesignError, InvalidValueError, checks
 from fpga_gym_kit.libraries import stacked_space
 
 Arrays = dict[str, NDArray[Any]]
+
+_ONE_HOT = "action (one-hot, without categorical_action_encoding=True)"
 
 
 class Plain:
@@ -30,11 +37,13 @@ class Plain:
         low, high = (torch.tensor(bound).expand(shape) for bound in (space.low, space.high))
         return data.Bounded(low, high, shape, dtype=dtype)
 
-    def encode(self, values: NDArray[Any]) -> NDArray[Any]:
+    def encode(self, values: Any) -> Any:
         return values
 
     def decode(self, actions: Any, lanes: int) -> Any:
         return actions
+
+    encode_tensor, decode_tensor = encode, decode
 
 
 class Indices:
@@ -56,6 +65,13 @@ class Indices:
         if not self._shifted:
             return actions
         return checks.array("action", actions, (lanes, *self._sizes.shape)) + self._start
+
+    def encode_tensor(self, values: Tensor) -> Tensor:
+        return _plus(values.long(), -self._start)
+
+    def decode_tensor(self, actions: Tensor, lanes: int) -> Tensor:
+        _require_shape("action", actions, (lanes, *self._sizes.shape))
+        return _plus(actions, self._start)
 
 
 class OneHot:
@@ -81,8 +97,7 @@ class OneHot:
         return rows
 
     def decode(self, actions: Any, lanes: int) -> Any:
-        name = "action (one-hot, without categorical_action_encoding=True)"
-        rows = checks.array(name, actions, (lanes, self._width))
+        rows = checks.array(_ONE_HOT, actions, (lanes, self._width))
         hot, firsts = np.flatnonzero(rows != 0), self._firsts(lanes)
         if hot.size == firsts.size and (rows.reshape(-1)[hot] == 1).all():
             indices = hot.reshape(firsts.shape) - firsts
@@ -94,6 +109,19 @@ class OneHot:
         raise InvalidValueError(
             f"action[{lane}] (lane {lane}) must be one-hot, not {rows[lane].tolist()}"
         )
+
+    def encode_tensor(self, values: Tensor) -> Tensor:
+        places = _plus(values.long().reshape(len(values), -1), self._offsets - self._start)
+        return places.new_zeros((len(values), self._width)).scatter_(1, places, 1)
+
+    def decode_tensor(self, actions: Tensor, lanes: int) -> Tensor:
+        """A row that is not one-hot becomes an action below the first, which the kernel refuses."""
+        _require_shape(_ONE_HOT, actions, (lanes, self._width))
+        indices = []
+        for row in actions.tensor_split(self._offsets[1:].tolist(), 1):
+            most, index = row.max(1)
+            indices.append(torch.where((most == 1) & (row.count_nonzero(1) == 1), index, -1))
+        return _plus(torch.stack(indices, 1), self._start).reshape(lanes, *self._shape)
 
     def _firsts(self, lanes: int) -> NDArray[np.int64]:
         """Where each one-hot row begins, in the flat array of all lanes."""
@@ -152,6 +180,29 @@ class Observations:
         for field, column in zip(self._infos, infos, strict=True):
             arrays[field.name] = column.astype(bool) if field.name == "action_mask" else column
         return arrays
+
+    def encode_tensors(self, columns: Sequence[Tensor]) -> dict[str, Tensor]:
+        values, infos = columns[: self._first_info], columns[self._first_info :]
+        if self._stacked:
+            values = (torch.stack([*values], 1),)
+        parts = zip(self._parts.items(), values, strict=True)
+        tensors = {key: part.encode_tensor(column) for (key, part), column in parts}
+        for field, column in zip(self._infos, infos, strict=True):
+            tensors[field.name] = column.bool() if field.name == "action_mask" else column
+        return tensors
+
+
+def _plus(rows: Tensor, amounts: NDArray[Any]) -> Tensor:
+    """An element at a time, since to copy the amounts to a GPU would wait for it."""
+    if not amounts.any():
+        return rows
+    pairs = zip(rows.reshape(len(rows), -1).unbind(1), amounts.ravel().tolist(), strict=True)
+    return torch.stack([column + amount for column, amount in pairs], 1).view(rows.shape)
+
+
+def _require_shape(name: str, tensor: Tensor, shape: tuple[int, ...]) -> None:
+    if tensor.shape != shape:
+        raise InvalidValueError(f"{name} must have shape {shape}, not {tuple(tensor.shape)}")
 
 
 def _torch_dtype(dtype: Any) -> torch.dtype:

@@ -2,7 +2,7 @@
 
 import os
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -24,7 +24,7 @@ from fpga_gym_core import (
     checks,
     seeds,
 )
-from fpga_gym_kit.libraries import RowAttributes, one_player_batch
+from fpga_gym_kit.libraries import RowAttributes
 from fpga_gym_kit.twins import refuse_twin
 from fpga_gym_kit.window import Screen
 from fpga_gym_torchrl.encoding import Arrays, Observations, encoding_of
@@ -33,44 +33,7 @@ Method = TypeVar("Method")
 
 _FLAGS = ("done", "terminated", "truncated")
 _FILLED = (torch.float32, torch.int64)
-_uncompiled: Callable[[Method], Method] = torch.compiler.disable
-
-
-def make_env(
-    env_id: str,
-    num_envs: int,
-    /,
-    *,
-    device: torch.device | str | int | None = None,
-    categorical_action_encoding: bool = False,
-    batch_size: Sequence[int] | None = None,
-    **keywords: Any,
-) -> "Env":
-    if not isinstance(categorical_action_encoding, bool):
-        raise InvalidTypeError(
-            f"categorical_action_encoding must be a bool, not {categorical_action_encoding!r}"
-        )
-    try:
-        device = None if device is None else torch.device(device)
-    except (RuntimeError, TypeError) as error:
-        raise InvalidValueError(
-            f"device is where torch keeps the tensors, and cannot be {device!r}: {error}. "
-            f"The keyword for where the envs run is runs_on."
-        ) from None
-    unbatched = _is_unbatched(batch_size, num_envs)
-    batch = one_player_batch("torchrl", env_id, num_envs, **keywords)
-    return Env(batch, device, categorical_action_encoding, unbatched)
-
-
-def _is_unbatched(batch_size: object, num_envs: int) -> bool:
-    checks.length("batch_size", batch_size)
-    shape = list(batch_size) if isinstance(batch_size, Sequence) else batch_size
-    if shape not in (None, [num_envs]) and (shape, num_envs) != ([], 1):
-        raise InvalidValueError(
-            f"batch_size must be [num_envs], or [] for a single env, "
-            f"not {batch_size!r} with num_envs={num_envs!r}"
-        )
-    return shape == []
+uncompiled: Callable[[Method], Method] = torch.compiler.disable
 
 
 class Env(RowAttributes, EnvBase):  # type: ignore[misc]
@@ -102,7 +65,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         self.done_spec = self._shaped(data.Composite(flags, shape=(lanes,)))
         self.is_closed = False
 
-    @_uncompiled
+    @uncompiled
     def step_and_maybe_reset(
         self, tensordict: TensorDictBase
     ) -> tuple[TensorDictBase, TensorDictBase]:
@@ -110,9 +73,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         waiting = self._terminated | self._truncated | self._awaits_seed
         if "_step" in tensordict or np.count_nonzero(waiting):
             return super().step_and_maybe_reset(tensordict)  # type: ignore[no-any-return]
-        if self.device is not None and tensordict.device != self.device:
-            tensordict = tensordict.to(self.device)
-        self._assert_tensordict_shape(tensordict)
+        tensordict = self._checked(tensordict)
         actions = self._read_actions(tensordict)
         self._require_apart()
         results = self._batch.step_then_reset(actions)
@@ -121,10 +82,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         done = results.terminated | results.truncated
         endings = np.count_nonzero(done)  # quicker than `any`
         columns = results.before_reset() if endings else results.columns
-        last = self._tensordict(columns, _outcome(results))
-        if (preset := tensordict.get("next", None)) is not None:
-            last.update(preset.exclude(*last.keys()))
-        following = self._step_mdp(tensordict.set("next", last))
+        following = self._following(tensordict, self._tensordict(columns, _outcome(results)))
         if endings:
             first = self._starting(results.columns)
             if endings < len(done):
@@ -137,7 +95,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         flags = {"terminated": self._terminated.copy(), "truncated": self._truncated.copy()}
         return replace(super().snapshot(), episodes=flags)
 
-    @_uncompiled
+    @uncompiled
     def restore(self, saved: Snapshot) -> TensorDictBase | None:
         """Goes back to a snapshot, options too, and returns a tensordict to step from.
 
@@ -184,7 +142,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         self._screen.close()
         super().close(raise_if_closed=raise_if_closed)
 
-    @_uncompiled
+    @uncompiled
     def _set_seed(self, seed: int | None) -> None:
         """Each lane takes its seed at its next reset."""
         self._next_seed = None if seed is None else checks.integer("seed", seed, 0, seeds.MAX_SEED)
@@ -192,7 +150,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         if seed is not None:
             self._apart_in = os.getpid()
 
-    @_uncompiled
+    @uncompiled
     def _reset(
         self,
         tensordict: TensorDictBase | None,
@@ -216,7 +174,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
             flags &= ~mask
         return self._starting(results.columns)
 
-    @_uncompiled
+    @uncompiled
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         mask = self._mask(tensordict, "_step") & ~(self._terminated | self._truncated)
         actions = self._read_actions(tensordict)
@@ -235,23 +193,40 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
             refuse_twin(self._batch, remedy)
             self._apart_in = os.getpid()
 
+    def _checked(self, tensordict: TensorDictBase) -> TensorDictBase:
+        if self.device is not None and tensordict.device != self.device:
+            tensordict = tensordict.to(self.device)
+        self._assert_tensordict_shape(tensordict)
+        return tensordict
+
+    def _following(self, tensordict: TensorDictBase, last: TensorDictBase) -> Any:
+        """Makes `last` the tensordict's "next", and returns what the step after starts from."""
+        if (preset := tensordict.get("next", None)) is not None:
+            last.update(preset.exclude(*last.keys()))
+        return self._step_mdp(tensordict.set("next", last))
+
     def _read_actions(self, tensordict: TensorDictBase) -> Any:
+        return self._actions.decode(self._action_rows(tensordict).cpu(), self._batch.num_envs)
+
+    def _action_rows(self, tensordict: TensorDictBase) -> Any:
         actions = tensordict.get("action", None)
         if actions is None:
             raise InvalidValueError(
                 f'the tensordict has no "action", only {list(tensordict.keys())}'
             )
-        rows = actions.unsqueeze(0) if self._unbatched else actions
-        return self._actions.decode(rows.cpu(), self._batch.num_envs)
+        return actions.unsqueeze(0) if self._unbatched else actions
 
     def _mask(self, tensordict: TensorDictBase | None, key: str) -> Mask:
-        lanes = self._batch.num_envs
+        lanes, mask = self._batch.num_envs, self._flat_mask(tensordict, key)
+        return (
+            np.ones(lanes, bool) if mask is None else checks.array(f'"{key}"', mask.cpu(), (lanes,))
+        )
+
+    def _flat_mask(self, tensordict: TensorDictBase | None, key: str) -> Any:
         mask = None if tensordict is None else tensordict.get(key, None)
-        if mask is None:
-            return np.ones(lanes, bool)
-        if mask.dtype is not torch.bool:
+        if mask is not None and mask.dtype is not torch.bool:
             raise InvalidTypeError(f'"{key}" must hold booleans, not {mask.dtype}')
-        return checks.array(f'"{key}"', mask.cpu().flatten(), (lanes,))
+        return None if mask is None else mask.flatten()
 
     def _flags(self) -> Arrays:
         return _flags(self._terminated.copy(), self._truncated.copy())

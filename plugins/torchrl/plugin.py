@@ -11,7 +11,7 @@ class TorchRL(Library):
 
     def make_vec(self, env_id: str, num_envs: int, /, **keywords: Any) -> Any:
         require("torchrl", extra="torchrl")
-        from fpga_gym_torchrl.env import make_env
+        from fpga_gym_torchrl.making import make_env
 
         return make_env(env_id, num_envs, **keywords)
 

@@ -1,32 +1,12 @@
 """Every built-in id in JAX. `nox -s in_jax` runs this."""
 
 import jax
-import pytest
-from support.catalogue import ALL_IDS, DESIGN_IDS
+from support.catalogue import ALL_IDS, FORMS, PLANES, each
 from support.in_jax import compare, exported
 
 import fpga_gym_jax
 from fpga_gym_core import Configuration, DeviceUnavailableError
 from fpga_gym_core.registry import registry
-
-LARGE_LAKE = ["S" + "F" * 15, *["FFHF" * 4] * 14, "F" * 15 + "G"]
-
-
-def has(env_id, keyword):
-    return keyword in Configuration.option_names(registry().envs[env_id].env)
-
-
-FORMS = [
-    *((env_id, {}) for env_id in DESIGN_IDS),
-    *((env_id, {"players": 2}) for env_id in DESIGN_IDS if has(env_id, "players")),
-    ("FrozenLake-v1", {"desc": LARGE_LAKE}),
-]
-PLANES = [(env_id, {"obs_type": "planes"}) for env_id in DESIGN_IDS if has(env_id, "obs_type")]
-
-
-def each(cases):
-    names = ["-".join([env_id, *options]) for env_id, options in cases]
-    return pytest.mark.parametrize(("env_id", "options"), cases, ids=names)
 
 
 @each([*((env_id, {}) for env_id in ALL_IDS), *(form for form in FORMS if form[1]), *PLANES])

@@ -20,7 +20,7 @@ WEIGHT = np.float32(0.5)
 ENVS = {
     "kernel": ("CartPole-v1", {}),
     "operations": ("FrozenLake-v1", {"kernel": False, "frame_skip": 2}),
-    "view": ("MiniRTS-v0", {"obs_type": "planes"}),
+    "planes": ("MiniRTS-v0", {"obs_type": "planes"}),
 }
 
 

@@ -8,6 +8,7 @@ import jax
 import pytest
 from support import duel, tic_tac_toe
 from support.in_jax import assert_same, compare, exported
+from support.views import Inverted
 
 import fpga_gym
 import fpga_gym_jax
@@ -72,9 +73,16 @@ def test_it_exports_for_accelerators_with_no_call_to_the_host():
     assert "custom_call" not in exported(env, params, ["cuda", "tpu"]).mlir_module()
 
 
-def test_a_view_on_the_host_does_not_export():
+def test_planes_export_too():
+    env, params = fpga_gym_jax.make("TowerDefense-v0", obs_type="planes")
+    assert "custom_call" not in exported(env, params, ["tpu"]).mlir_module()
+
+
+def test_a_view_in_numpy_runs_in_a_callback_and_does_not_export(add_plugin):
+    add_plugin(envs=[Inverted])
+    assert compare("TicTacToe-v0") > 0
     with pytest.raises(NotImplementedError, match="callback"):
-        exported(*fpga_gym_jax.make("MiniRTS-v0", obs_type="planes"), ["cpu"])
+        exported(*fpga_gym_jax.make("TicTacToe-v0"), ["cpu"])
 
 
 def test_what_xla_would_not_finish_is_refused():

@@ -18,6 +18,7 @@ DIST = ROOT / "dist"
 MOST_INSTALL_SECONDS = 120
 # What each extra is tried on. A library's extra is tried on its snippet in the README.
 EXTRA_COMMANDS = {
+    "cuda": ["devices"],
     "hdl": [
         "new Walk",
         "check ./Walk --runs-on cpu",
@@ -28,7 +29,11 @@ EXTRA_COMMANDS = {
     "render": ["record CartPole-v1", "record Taxi-v4 --max-frames 9"],
     "tensorboard": ["solve CartPole-v1 --tensorboard log"],
 }
-EXTRA_SNIPPETS = {"atari": ("docs/envs/atari.md", "ALE/Pong-v5")}  # a page, and a word in it
+# A page, and a word in it.
+EXTRA_SNIPPETS = {
+    "atari": ("docs/envs/atari.md", "ALE/Pong-v5"),
+    "torch": ("docs/run/gpu.md", "finished"),
+}
 
 
 def run(*command, env=None):

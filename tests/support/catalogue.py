@@ -1,7 +1,10 @@
 """The built-in envs, for tests that hold for every one. A costly test takes the shortest list."""
 
+from pathlib import Path
+
 import pytest
 
+from fpga_gym_core import Configuration
 from fpga_gym_core.registry import registry
 
 _ENVS = dict.fromkeys(
@@ -16,6 +19,27 @@ IDS = list({(env, v.max_episode_steps, repr(v.keywords)): v.id for env, v in _VA
 
 # One id for each design: the last, which tends to use the most of it.
 DESIGN_IDS = list({env.design: variant.id for env, variant in _VARIANTS}.values())
+
+
+LARGE_LAKE = ["S" + "F" * 15, *["FFHF" * 4] * 14, "F" * 15 + "G"]
+
+
+def has(env_id, keyword):
+    return keyword in Configuration.option_names(registry().envs[env_id].env)
+
+
+# Each design, for each number of players.
+FORMS = [
+    *((env_id, {}) for env_id in DESIGN_IDS),
+    *((env_id, {"players": 2}) for env_id in DESIGN_IDS if has(env_id, "players")),
+    ("FrozenLake-v1", {"desc": LARGE_LAKE}),
+]
+PLANES = [(env_id, {"obs_type": "planes"}) for env_id in DESIGN_IDS if has(env_id, "obs_type")]
+
+
+def each(cases):
+    names = ["-".join([Path(env_id).stem, *options]) for env_id, options in cases]
+    return pytest.mark.parametrize(("env_id", "options"), cases, ids=names)
 
 
 def simulated(env_ids, *before):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from fpga_gym_core import Batch
-from fpga_gym_fpga.xdma import device, rates
-from fpga_gym_kit import cache
+from fpga_gym_fpga.xdma import device
+from fpga_gym_kit import cache, rates
 
 
 class Driver:
@@ -91,15 +91,15 @@ def timings(monkeypatch):
         def factor(self, runs_on, job):
             return 1
 
-    def rates_of(runs_on, facts, rehearsal):
+    def faster_than_cpu(runs_on, facts, rehearsal):
         def rate(on):
             timings.append(on)
             return rehearsal.rate(on) * timings.factor(on, rehearsal.job)
 
-        return rates.rates_of(runs_on, facts, dataclasses.replace(rehearsal, rate=rate))
+        return rates.faster_than_cpu(runs_on, facts, dataclasses.replace(rehearsal, rate=rate))
 
     timings = Timings()
-    monkeypatch.setattr(device, "rates_of", rates_of)
+    monkeypatch.setattr(device, "faster_than_cpu", faster_than_cpu)
     return timings
 
 

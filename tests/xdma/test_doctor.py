@@ -11,8 +11,9 @@ import pytest
 
 from fpga_gym.cli import main
 from fpga_gym_fpga.protocol import Register
-from fpga_gym_fpga.xdma import link, selftest, sysfs
+from fpga_gym_fpga.xdma import link, sysfs
 from fpga_gym_fpga.xdma.nodes import UDEV_RULE
+from fpga_gym_tools.doctor import selftest
 
 CARD = "bus/pci/devices/0000:01:00.0"
 LOADED = {"class/xdma/": "", "module/xdma/version": "2025.2.0\n"}
@@ -22,6 +23,7 @@ LOADED = {"class/xdma/": "", "module/xdma/version": "2025.2.0\n"}
 def kernel(tmp_path, monkeypatch):
     monkeypatch.setattr(sysfs, "ROOT", tmp_path)
     monkeypatch.setattr(selftest, "_SECONDS", 0.02)
+    monkeypatch.setattr("fpga_gym_cuda.driver.is_installed", lambda: False)
 
     def write(files):
         for name, text in files.items():

@@ -21,7 +21,7 @@ struct Lane {
     __forceinline__ void step(const word *action, word *tally)
     {
         const word yes = 1;
-        ROLLED for (word ticks = settings[FRAME_SKIP_WORD]; ticks && !has_ended(); ticks--)
+        ROLLED for (word ticks = __ldg(settings + FRAME_SKIP_WORD); ticks && !has_ended(); ticks--)
             lane_tick(&yes, settings, action, words, tally, words, tally);
     }
 

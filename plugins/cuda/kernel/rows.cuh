@@ -102,8 +102,9 @@ INLINE void write_rows(const Warp &warp, void *column, const Source &source)
     T *const to = static_cast<T *>(column) + warp.first * ROW + FIRST;
     const unsigned total = warp.rows * COUNT;
     const unsigned chunks = COUNT == ROW && uint64(to) % sizeof(Chunk) == 0 ? total / EACH : 0;
-    for (unsigned i = warp.me; i < chunks; i += 32)
-        reinterpret_cast<Chunk *>(to)[i] = source.chunk(i);
+    _Pragma("unroll 4") for (int turn = 0; turn < (COUNT + EACH - 1) / EACH; turn++)
+        if (const unsigned i = 32 * turn + warp.me; i < chunks)
+            reinterpret_cast<Chunk *>(to)[i] = source.chunk(i);
     ROLLED for (unsigned i = chunks * EACH + warp.me; i < total; i += 32)
         to[i / COUNT * ROW + i % COUNT] = source.element(i);
 }

@@ -41,20 +41,35 @@ INLINE bool read_action(const Command &c, int64 index, Action &action)
     return is_allowed;
 }
 
-/* Keeps the rows that `Launcher.launch` describes. */
-INLINE void count_step(const Command &c, int64 index, const word *reward, bool is_done)
-{
-    constexpr int ROWS = 1 + SHOWN_PLAYERS;
-    double *const tally = c.tally + index, sums[ROWS];
-    UNROLLED for (int row = 0; row < ROWS; row++) {
-        sums[row] = tally[row * c.count] + (row ? __uint_as_float(reward[row - 1]) : 1);
-        tally[row * c.count] = is_done ? 0 : sums[row];
+/* An episode's steps and returns so far, from the rows that `Launcher.launch` describes. They are
+ * loaded along with the lane, so that the waits overlap. */
+struct Episode {
+    static constexpr int ROWS = 1 + SHOWN_PLAYERS;
+    double sums[ROWS];
+
+    __forceinline__ void load(const Command &c, int64 index)
+    {
+        UNROLLED for (int row = 0; row < ROWS; row++)
+            sums[row] = c.tally[row * c.count + index];
     }
-    if (is_done && sums[1] == sums[1]) {
-        UNROLLED for (int row = 0; row <= ROWS; row++)
-            tally[(ROWS + row) * c.count] += row < ROWS ? sums[row] : 1;
+
+    __forceinline__ void add(const word *reward)
+    {
+        UNROLLED for (int row = 0; row < ROWS; row++)
+            sums[row] += row ? __uint_as_float(reward[row - 1]) : 1;
     }
-}
+
+    /* Nothing waits for an atomic sum whose result goes unused. */
+    __forceinline__ void store(const Command &c, int64 index, bool is_done) const
+    {
+        UNROLLED for (int row = 0; row < ROWS; row++)
+            c.tally[row * c.count + index] = is_done ? 0 : sums[row];
+        if (is_done && sums[1] == sums[1]) {
+            UNROLLED for (int row = 0; row <= ROWS; row++)
+                atomicAdd(&c.tally[(ROWS + row) * c.count + index], row < ROWS ? sums[row] : 1);
+        }
+    }
+};
 
 struct Outcome {
     word reward[PLAYERS], terminated, truncated;
@@ -68,6 +83,9 @@ INLINE Outcome advance(const Command &c, int64 index, Lane &lane)
     const bool steps = c.op == OP_STEP || c.op == OP_STEP_THEN_RESET;
     Outcome outcome = {};
     Action action;
+    Episode episode = {};
+    if (c.tally && steps)
+        episode.load(c, index);
     if (c.seeds)
         lane.seed(c.seeds[index]);
     if (c.keys)
@@ -75,10 +93,8 @@ INLINE Outcome advance(const Command &c, int64 index, Lane &lane)
 
     if (!steps) {
         outcome.restarts = c.op == OP_RESET;
-        if (outcome.restarts && c.tally) {
-            UNROLLED for (int row = 0; row <= SHOWN_PLAYERS; row++)
-                c.tally[row * c.count + index] = 0;
-        }
+        if (outcome.restarts && c.tally)
+            episode.store(c, index, false);
     } else if (!read_action(c, index, action)) {
         outcome.alarm = NOT_A_NUMBER;
     } else if (!lane.has_ended()) {
@@ -86,8 +102,10 @@ INLINE Outcome advance(const Command &c, int64 index, Lane &lane)
         lane.step(action.words, tally);
         lane_report(tally, outcome.reward, &outcome.terminated, &outcome.truncated);
         outcome.restarts = c.op == OP_STEP_THEN_RESET && lane.has_ended();
-        if (c.tally)
-            count_step(c, index, outcome.reward, lane.has_ended());
+        if (c.tally) {
+            episode.add(outcome.reward);
+            episode.store(c, index, lane.has_ended());
+        }
     } else if (c.refuses_ended) {
         complain(c, HAD_ENDED, index);
         outcome.alarm = NOT_A_NUMBER;

@@ -2,15 +2,16 @@
 
 import argparse
 import contextlib
+import importlib.util
 import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import fpga_gym
-from fpga_gym_core import Command, checks
+from fpga_gym_core import Batch, Command, checks
 from fpga_gym_kit.terminal import print_table
 from fpga_gym_tools.peers import PEERS, Actions, open_peers, random_actions, stepper
-from fpga_gym_tools.timing import ROUNDS, Calls, LegalPlay, Timer, race_timers
+from fpga_gym_tools.timing import ROUNDS, Calls, LegalPlay, Replay, Timer, race_timers
 
 _FORMAT_VERSION = 1
 
@@ -31,6 +32,7 @@ class Bench(Command):
 
     Every contender takes the same random actions through its public `step`, in interleaved
     rounds. The table gives each one's median. Where the env has an action mask, they are legal.
+    On a GPU there is a row for library="torch" too, whose results stay there.
     """
 
     name = "bench"
@@ -76,7 +78,12 @@ def measure(
         actions, timer = _play(envs)
         ours = f"fpga-gym ({envs.runs_on})"
         steps = open_peers(env_id, actions, stack, peers)
-        timers = {ours: timer} | {name: Calls(step) for name, step in steps}
+        timers = {ours: timer}
+        if Batch.of(envs).gpu is not None and _torch_has_cuda():
+            resident = fpga_gym.make_vec(env_id, num_envs, library="torch", seed=0, **keywords)
+            stack.enter_context(resident)
+            timers[f"fpga-gym ({envs.runs_on}, torch)"] = Replay(resident, actions)
+        timers |= {name: Calls(step) for name, step in steps}
         timings = race_timers(timers, seconds=seconds, rounds=ROUNDS)
     return [
         Row(
@@ -89,6 +96,12 @@ def measure(
         )
         for name, timing in timings.items()
     ]
+
+
+def _torch_has_cuda() -> bool:
+    return bool(
+        importlib.util.find_spec("torch") and importlib.import_module("torch").cuda.is_available()
+    )
 
 
 def _play(envs: Any) -> tuple[Actions, Timer]:

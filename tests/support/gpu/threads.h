@@ -23,6 +23,7 @@ template <typename T> static T max(T a, T b) { return a < b ? b : a; }
 static unsigned __float_as_uint(float a) { return __builtin_bit_cast(unsigned, a); }
 static float __uint_as_float(unsigned a) { return __builtin_bit_cast(float, a); }
 static double __longlong_as_double(long long a) { return __builtin_bit_cast(double, a); }
+template <typename T> static T __ldg(const T *at) { return *at; }
 static int __ffs(int a) { return __builtin_ffs(a); }
 
 static unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by)
@@ -40,12 +41,10 @@ static unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by)
     return __funnelshift_lc(low, high, by % 32);
 }
 
-template <typename T> static T atomicOr(T *at, T bits) { return __sync_fetch_and_or(at, bits); }
-template <typename T> static T atomicAdd(T *at, T more) { return __sync_fetch_and_add(at, more); }
-template <typename T> static T atomicCAS(T *at, T old, T next)
-{
-    return __sync_val_compare_and_swap(at, old, next);
-}
+template <typename T> static T swapped(T *at, T next) { T old = *at; return *at = next, old; }
+template <typename T> static T atomicOr(T *at, T bits) { return swapped(at, *at | bits); }
+template <typename T> static T atomicAdd(T *at, T more) { return swapped(at, *at + more); }
+template <typename T> static T atomicCAS(T *at, T old, T next) { return swapped(at, *at == old ? next : *at); }
 
 namespace emulated {
 

@@ -1,4 +1,4 @@
-"""Libraries that keep their tensors on a GPU. CI has none: run `nox -s cuda` where there is one."""
+"""Libraries that keep their tensors on a GPU while the envs are on `cpu`. `nox -s cuda` runs it."""
 
 from functools import partial
 
@@ -13,7 +13,9 @@ import fpga_gym
 from fpga_gym_learners import Learner
 
 LANES = 37
-make = partial(fpga_gym.make_vec, num_envs=LANES, library="torchrl", seed=0, max_episode_steps=7)
+make = partial(
+    fpga_gym.make_vec, num_envs=LANES, library="torchrl", seed=0, max_episode_steps=7, runs_on="cpu"
+)
 
 
 def replaying(actions):

@@ -1,4 +1,4 @@
-"""Compares a card with `cpu`, and times it."""
+"""Compares a device with `cpu`, and times it."""
 
 import contextlib
 import itertools
@@ -11,12 +11,7 @@ from typing import Any
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from fpga_gym_core import Batch, Design, Request, Results
-from fpga_gym_fpga.lanes import CardLanes
-from fpga_gym_fpga.link import pages
-from fpga_gym_fpga.protocol import Region, Register
-from fpga_gym_fpga.wire import Wire
-from fpga_gym_fpga.xdma.device import XdmaCard
+from fpga_gym_core import Batch, Results
 from fpga_gym_fpga.xdma.findings import Finding
 
 _STEPS = 30
@@ -25,14 +20,10 @@ _SECONDS = 0.3  # for each timing
 _SIZES = (64, 512, 4096)
 
 
-def self_test(env_id: str, runs_on: str, lanes: int) -> Iterator[Finding]:
+def self_test(env_id: str, runs_on: str, lanes: int, advice: str) -> Iterator[Finding]:
+    """`advice` is for a device that differs."""
     if step := _first_difference(env_id, runs_on, lanes):
-        yield Finding(
-            "self-test",
-            "failed",
-            f"the card and cpu differ in step {step}. Check the card's cooling and power, and "
-            f"build with a lower --clock-mhz. If runs_on='sim' differs too, report a bug.",
-        )
+        yield Finding("self-test", "failed", f"{runs_on} and cpu differ in step {step}. {advice}")
         return
     yield Finding("self-test", "ok", f"{_STEPS} steps of {lanes:,} lanes equal cpu's, bit for bit")
     latency = _seconds_per_step(env_id, runs_on, 1)
@@ -42,29 +33,6 @@ def self_test(env_id: str, runs_on: str, lanes: int) -> Iterator[Finding]:
     rates = [_rates(env_id, runs_on, size) for size in sizes]
     detail = "{card:,.0f} steps/s at {lanes:,} lanes, and cpu {cpu:,.0f}, measured"
     yield Finding("throughput", "ok", detail.format_map(rates[-1]), {"steps_per_second": rates})
-
-
-def transfers(card: XdmaCard, design: Design, lanes: int) -> Finding:
-    """Times the link alone, on lanes that it leases. These are the projections' constants."""
-    wire, link = Wire(design), card.link
-    with contextlib.closing(CardLanes(card, Request(design, lanes))) as leased:
-        address = wire.address(Region.LANES, leased.tiles.start)
-        blocks = [pages(count * wire.strides[Region.LANES]) for count in (1, lanes)]
-        rows = [
-            {
-                "bytes": block.size,
-                "write_seconds": _seconds(partial(link.write_block, address, block)),
-                "read_seconds": _seconds(partial(link.read_block, address, block)),
-            }
-            for block in blocks
-        ]
-    register = _seconds(partial(link.read_register, Register.MAGIC))
-    to_card, back = (blocks[-1].size / rows[-1][f"{way}_seconds"] for way in ("write", "read"))
-    detail = (
-        f"{to_card / 1e6:,.0f} MB/s to the card and {back / 1e6:,.0f} back, in blocks of "
-        f"{blocks[-1].size:,} bytes, measured"
-    )
-    return Finding("transfers", "ok", detail, {"register_seconds": register, "blocks": rows})
 
 
 def _rates(env_id: str, runs_on: str, lanes: int) -> dict[str, float]:
@@ -85,10 +53,10 @@ def _first_difference(env_id: str, runs_on: str, lanes: int) -> int | None:
 def _seconds_per_step(env_id: str, runs_on: str, lanes: int) -> float:
     with _started(env_id, runs_on, lanes) as batch:
         (actions,) = _actions(batch, 1)
-        return _seconds(partial(batch.step_or_reset, actions))
+        return median_seconds(partial(batch.step_or_reset, actions))
 
 
-def _seconds(call: Callable[[], object]) -> float:
+def median_seconds(call: Callable[[], object]) -> float:
     times = [time.perf_counter()]
     while times[-1] - times[0] < _SECONDS:
         call()
