@@ -16,7 +16,9 @@ from fpga_gym_compiler.python.graph import Node, Number, Refusal
 from fpga_gym_compiler.python.memory import CONSTANT, WHOLE_LIST, Memory, christen
 from fpga_gym_compiler.python.values import (
     Box,
+    Choice,
     List,
+    Maybe,
     Method,
     Mixed,
     NumpyScalar,
@@ -24,6 +26,7 @@ from fpga_gym_compiler.python.values import (
     Row,
     Token,
     Unknown,
+    boolean,
     integer,
     is_constant,
     is_list,
@@ -34,6 +37,7 @@ from fpga_gym_compiler.python.values import (
 )
 from fpga_gym_core import checks
 
+_NO_KEY = "KeyError: the dict has no such key"
 _MOST_SLOTS = 2**18  # as many as the largest state has bits
 
 
@@ -82,7 +86,8 @@ def store(memory: Memory, root: Any, steps: Sequence[Step], value: Any) -> None:
     # Taking constant indices as varying too keeps the elements in the order of their bits.
     reach = _reach(memory, root, steps, every_index=True)
     old = [_member(memory, *slot) for slot in reach.slots]
-    if packing.suits(g, old, value) and len(_positions(reach)) == len(old):
+    overlaps = _may_overlap(memory, reach)
+    if not overlaps and packing.suits(g, old, value) and len(_positions(reach)) == len(old):
         _replace(memory, reach.slots, memory.packer.written(old, reach.index, value))
         return
     reach = _reach(memory, root, steps)
@@ -91,7 +96,16 @@ def store(memory: Memory, root: Any, steps: Sequence[Step], value: Any) -> None:
         hit = g.any([g.equal(reach.index, position) for position in positions])
         slots.append(reach.slots[positions[0]])
         new.append(memory.select(hit, value, _member(memory, *slots[-1])))
+        if overlaps:  # this may change what the next slot holds
+            _replace(memory, [slots.pop()], [new.pop()])
     _replace(memory, slots, new)
+
+
+def _may_overlap(memory: Memory, reach: _Reach) -> bool:
+    """Whether two of its holders could be names for one list."""
+    holders = {id(holder): holder for holder, _ in reach.slots}.values()
+    origins = [id(origin) for holder in holders for origin in memory.origins(holder)[1]]
+    return len(set(origins)) < len(origins)
 
 
 def _positions(reach: _Reach) -> list[list[int]]:
@@ -114,27 +128,28 @@ def _settled(memory: Memory, root: Any, steps: Sequence[Step]) -> tuple[Any, lis
     """Takes the steps that are known, but for the last, and spreads `a[i, j]` into two."""
     waiting = list(steps)
     while True:
-        if isinstance(root, Box) and root.among:
-            index, root = root.among
+        is_whole = isinstance(waiting[0], Attribute) and isinstance(root, Token)
+        if not is_whole and (among := memory.among(root)):
+            index, root = among
             waiting.insert(0, index)
         if type(waiting[0]) is tuple and not isinstance(root, dict):
             waiting[:1] = waiting[0]
         if isinstance(waiting[0], Node | NumpyScalar) and not isinstance(root, dict):
             waiting[0] = memory.graph.known(integer(waiting[0]))
         if _varies(waiting[0]) or len(waiting) == 1:
-            break
+            return root, waiting
         root = _member(memory, root, _checked(memory, [root], 0, waiting.pop(0)))
-    if isinstance(root, dict):
-        return root, waiting
-    rest = [part for step in waiting[1:] for part in (step if type(step) is tuple else [step])]
-    return root, [waiting[0], *rest]
 
 
 def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool = False) -> _Reach:
     g = memory.graph
-    holders, index = [root], 0
-    for depth, step in enumerate(steps, start=1):
-        if _varies(step) or (every_index and _is_index(holders[0], step)):
+    holders, index, waiting = [root], 0, list(steps)
+    while waiting:
+        if type(waiting[0]) is tuple and not isinstance(holders[0], dict):
+            waiting[:1] = waiting[0]
+        if _varies(step := waiting.pop(0)) and all(map(constants.is_dict, holders)):
+            slots, index = _keyed(memory, holders, index, step)
+        elif _varies(step) or (every_index and _is_index(holders[0], step)):
             count, position = _length(memory, holders), integer(step)
             is_inside = g.both(g.negation(g.less(position, -count)), g.less(position, count))
             g.require(is_inside, f"IndexError: an index is out of range for {count} elements")
@@ -144,11 +159,24 @@ def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool =
         else:
             step = _checked(memory, holders, index, step)
             slots = [(holder, step) for holder in holders]
-        if depth < len(steps):
+        if waiting:
             holders = [_member(memory, *slot) for slot in slots]
     # A lane whose index is out of range stops, so it can be taken not to be.
     most = min(max(g.bounds(index)[1], 0), len(slots) - 1)
     return _Reach(slots, integers.part(g, index, 0, 0, most))
+
+
+def _keyed(memory: Memory, tables: Sequence[Any], which: Number, key: Any) -> _Reach:
+    """The key, in the dict that `which` numbers."""
+    g, slots, indices, found = memory.graph, list[tuple[Any, Step]](), [], []
+    for table in tables:
+        index, is_found = _position(memory, table, key, 0)
+        indices.append(g.add(index, len(slots)))
+        found.append(is_found)
+        slots += [(table, known) for known in table]
+        constants.check_length(len(slots))
+    g.require(g.choose(which, found), _NO_KEY)
+    return _Reach(slots, g.choose(which, indices))
 
 
 def _length(memory: Memory, rows: Sequence[Any]) -> int:
@@ -165,15 +193,23 @@ def _length(memory: Memory, rows: Sequence[Any]) -> int:
 
 
 def by_key(memory: Memory, table: dict[Any, Any], key: Any, *default: Any) -> Any:
-    g = memory.graph
+    index, is_found = _position(memory, table, key, len(table) if default else 0)
+    if not default:
+        memory.graph.require(is_found, _NO_KEY)
+    options = [*table.values(), *default]
+    if default and default[0] is None and is_found == 1:
+        options.pop()
+    return memory.choose(index, options) if isinstance(index, Node) else options[index]
+
+
+def _position(memory: Memory, table: Any, key: Any, otherwise: int) -> tuple[Number, Number]:
+    """Of a key among a dict's, and whether it is there."""
     constants.check_length(len(table))
     hits = [equal(memory, key, known) for known in table]
-    index: Number = len(table) if default else 0
+    index: Number = otherwise
     for position, hit in enumerate(hits):
-        index = g.select(hit, position, index)
-    if not default:
-        g.require(any_hit(memory, key, table, hits), "KeyError: the dict has no such key")
-    return memory.choose(index, [*table.values(), *default])
+        index = memory.graph.select(hit, position, index)
+    return index, any_hit(memory, key, table, hits)
 
 
 def any_hit(memory: Memory, x: Any, values: Any, hits: Sequence[Number]) -> Number:
@@ -189,6 +225,8 @@ def any_hit(memory: Memory, x: Any, values: Any, hits: Sequence[Number]) -> Numb
 def _member(memory: Memory, holder: Any, step: Step) -> Any:
     if isinstance(holder, Unknown):
         raise Refusal(holder.why)
+    if isinstance(holder, Choice) and not isinstance(step, slice):
+        return load(memory, holder, [step])
     if isinstance(step, Attribute):
         return _attribute(memory, holder, step.name)
     if _is_index(holder, step) and not _has_index(memory, holder, step):
@@ -251,16 +289,20 @@ def _field(memory: Memory, record: Box, name: str) -> str:
 
 
 def _replace(memory: Memory, slots: Sequence[tuple[Any, Step]], values: Sequence[Any]) -> None:
+    old: dict[Box, Any] = {}
     changed: dict[Box, Any] = {}
     for (holder, step), value in zip(slots, values, strict=True):
         if not isinstance(holder, Record if isinstance(step, Attribute) else List):
             if isinstance(holder, dict):
                 raise Refusal("a dict cannot be changed. Write it whole, as {key: value, ...}.")
+            if isinstance(holder, np.ndarray):
+                raise Refusal("a NumPy array cannot be changed. Use a list, as .tolist() gives.")
             if is_constant(holder):
                 raise Refusal(CONSTANT)
             misfit(holder, "a list, or a field of the state")
         if holder not in changed:
-            changed[holder] = (dict if isinstance(holder, Record) else list)(memory.read(holder))
+            old[holder] = memory.read(holder)
+            changed[holder] = (dict if isinstance(holder, Record) else list)(old[holder])
         if isinstance(step, Attribute):
             changed[holder][_field(memory, holder, step.name)] = value
             christen(value, step.name)
@@ -270,9 +312,10 @@ def _replace(memory: Memory, slots: Sequence[tuple[Any, Step]], values: Sequence
         elif _has_index(memory, holder, integer(step)):
             changed[holder][step] = value
     for box, contents in changed.items():
-        if len(contents) != len(memory.read(box)):
-            raise Refusal("a list cannot change its length. Assign as many elements as it has.")
-        memory.write(box, contents if isinstance(box, Record) else tuple(contents))
+        if len(contents) != len(old[box]):
+            memory.resize(box, contents)
+        else:
+            memory.write(box, contents if isinstance(box, Record) else tuple(contents), old[box])
 
 
 def equal(memory: Memory, a: Any, b: Any) -> Number:
@@ -286,6 +329,10 @@ def equal(memory: Memory, a: Any, b: Any) -> Number:
             misfit(a if isinstance(a, Token) else b, "a number")
         return matches(memory, *tokens)
     for x, other in ((a, b), (b, a)):
+        if isinstance(x, Record):
+            raise Refusal(
+                "two Structs are not compared. Compare their fields, or choose one with `key=`."
+            )
         is_plain = is_number(x) or _kind(x) or constants.is_data(x)
         spreads = isinstance(x, NumpyScalar | np.number | np.bool_) and is_sequence(other)
         if not is_plain or spreads or isinstance(x, np.ndarray):
@@ -304,14 +351,40 @@ def equal(memory: Memory, a: Any, b: Any) -> Number:
     return int(constants.is_data(a) and constants.is_data(b) and a == b)
 
 
+def ordered(memory: Memory, test: Any, a: Any, b: Any) -> Any:
+    """Python's `<`, `<=`, `>` or `>=`. Of lists or tuples, the first pair that differs decides."""
+    if type(a) is type(b) is str:
+        return test(a, b)
+    if isinstance(a, str | Token) and isinstance(b, str | Token):
+        raise Refusal("what depends on the state is in order only as a number. Use an IntEnum.")
+    if not (_kind(a) and _kind(b)):
+        return memory.operators.apply(test, a, b)
+    if _kind(a) != _kind(b):
+        raise TypeError("a list and a tuple are in no order. Convert one of them.")
+    g, xs, ys = memory.graph, memory.items(a), memory.items(b)
+    result, is_tied = 0, 1
+    for x, y in zip(xs, ys, strict=False):
+        if (ties := 1 if x is y and not isinstance(x, float) else equal(memory, x, y)) != 1:
+            decides = g.both(is_tied, g.negation(ties))
+            result = g.either(result, g.both(decides, number(ordered(memory, test, x, y))))
+        if (is_tied := g.both(is_tied, ties)) == 0:
+            break
+    return boolean(g.either(result, g.both(is_tied, int(test(len(xs), len(ys))))))
+
+
 def is_same(memory: Memory, a: Any, b: Any) -> Number:
     """Python's `is`. An int or a string that equals a member cannot be told from it here."""
+    if isinstance(a, Maybe) and b is None:
+        return memory.graph.known(memory.graph.negation(a.is_there))
     if isinstance(a, Unknown):
         raise Refusal(a.why)
     if not (b is None or isinstance(b, Enum)):
         raise Refusal("`is` works only with None or an Enum's member. Use ==.")
     if b is not None and isinstance(b, int | str) and not isinstance(a, Enum):
         raise Refusal(f"`is` cannot tell {b.name} from its value here. Use ==.")
+    if isinstance(a, Choice):
+        index, options = memory.origins(a)
+        return memory.graph.choose(index, [int(option is b) for option in options])
     return equal(memory, a, b) if isinstance(a, Token) and b is not None else int(a is b)
 
 

@@ -6,16 +6,18 @@ import enum
 import functools
 import inspect
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from fpga_gym_compiler.python import access, constants, draws, syntax
+from fpga_gym_compiler.python import access, constants, draws, pure, syntax
 from fpga_gym_compiler.python.functions import Functions
 from fpga_gym_compiler.python.graph import Node, Refusal
 from fpga_gym_compiler.python.memory import CONSTANT, Memory
 from fpga_gym_compiler.python.operators import FUNCTIONS
 from fpga_gym_compiler.python.values import (
+    Choice,
     Closure,
     Draws,
     Frame,
@@ -32,7 +34,6 @@ from fpga_gym_compiler.python.values import (
 
 Keywords = Mapping[str, Any]
 
-_PURE = (chr, ord, sorted, frozenset, *FUNCTIONS)
 _READING = ("count", "get", "index", "bit_count", "bit_length")
 _VIEWS = ("items", "keys", "values")
 _CACHED = type(functools.cache(id))
@@ -48,6 +49,9 @@ class Calls:
             return self._method(function.owner, function.name, args, keywords)
         if isinstance(function, Closure):
             return self._run(function, args, keywords)
+        if isinstance(function, Choice):
+            among = self._memory.origins(function)
+            return self._memory.each_option(among, lambda it: self.call(it, args, keywords))
         if not is_constant(function):
             misfit(function, "a function")
         if type(function) is _CACHED:
@@ -78,19 +82,36 @@ class Calls:
 
     def _foreign(self, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
         owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "this")
-        if _is_pure(function) and constants.is_data((*args, *keywords.values())):
-            return function(*args, **keywords)
+        is_known = constants.is_data((*args, *keywords.values()))
         if _makes_named_tuples(function):
             return function(*args, **keywords)
-        if function in FUNCTIONS:
+        if _makes_named_tuples(owner) and name == "_make":
+            return function(*map(self.functions.whole, args), **keywords)
+        if type(function) in (operator.itemgetter, operator.attrgetter):
+            return self._got(function, *args)
+        if function in FUNCTIONS and not is_known:
             if keywords or len(args) != (2 if name in ("atan2", "hypot") else 1):
                 raise Refusal(f"{name}() is compiled only in its plain form. Do the rest yourself.")
             return self._memory.operators.apply(function, *args)
         if isinstance(function, enum.EnumType) and issubclass(function, enum.IntEnum):
-            return self._member_of(function, *args)
-        if constants.is_dict(owner) or (is_sequence(owner) and not hasattr(owner, "ndim")):
-            return self._method(owner, name, args, keywords)
-        raise self._not_compiled(function, owner, name)
+            if not (is_known and pure.is_pure(function)):
+                return self._member_of(function, *args)
+        elif constants.is_dict(owner) or type(owner) in (list, range) or constants.is_tuple(owner):
+            is_lookup = is_known and name in _READING and constants.is_data(owner)
+            return function(*args) if is_lookup else self._method(owner, name, args, keywords)
+        refuse = functools.partial(self._not_compiled, function, owner, name)
+        if not pure.is_pure(function):
+            raise refuse()
+        call = pure.Call(self._memory, self.functions, self.call, refuse)
+        return call.result(function, args, keywords)
+
+    def _got(self, getter: Any, holder: Any) -> Any:
+        found = []
+        for key in getter.__reduce__()[1]:
+            is_item = type(getter) is operator.itemgetter
+            steps = [key] if is_item else [*map(access.Attribute, key.split("."))]
+            found.append(access.load(self._memory, holder, steps))
+        return found[0] if len(found) == 1 else tuple(found)
 
     def _member_of(self, kind: type[enum.IntEnum], value: Any) -> Any:
         if not all(map(constants.is_member, kind)):
@@ -106,17 +127,20 @@ class Calls:
                 f"{name}() would not follow the env's seed. Give the function a parameter "
                 f"`random`, and draw from that."
             )
+        if constants.is_set(owner) and not pure.is_pure(function):
+            return Refusal("a set cannot be changed. Use a list of flags, or an integer's bits.")
         known = [each.__name__ for each in (*FUNCTIONS, *self.functions.built_in)]
         taken = sorted({it for it in known if hasattr(math if home == "math" else builtins, it)})
         whose = {"math": "math.", "numpy": "NumPy's "}.get(home.partition(".")[0], "")
         names = constants.overridden(function) if isinstance(function, type) else []
+        unless = ", except on constants" * pure.is_pure(function)
         return Refusal(
             constants.way_out(owner)
             or (
                 names and f"{name} defines {names[0]}, which is not compiled. Make that a function."
             )
-            or f"{whose}{name}() is not compiled. Write it as a function of your own, with `math` "
-            f"and arithmetic. These are compiled: {', '.join(taken)}."
+            or f"{whose}{name}() is not compiled{unless}. Write it as a function of your own, with "
+            f"`math` and arithmetic. These are compiled: {', '.join(taken)}."
         )
 
     def _method(self, owner: Any, name: str, args: Sequence[Any], keywords: Keywords) -> Any:
@@ -124,6 +148,11 @@ class Calls:
             if name not in draws.METHODS:
                 raise Refusal(f"`random` has no {name}(). Use one of: {', '.join(draws.METHODS)}.")
             return getattr(self.drawing, name)(*args, **keywords)
+        if isinstance(owner, Choice):
+            return self._memory.each_option(
+                self._memory.origins(owner),
+                lambda it: self.call(constants.attribute(it, name), args, keywords),
+            )
         if isinstance(owner, Node | NumpyScalar) and name in ("bit_count", "bit_length"):
             return self._memory.operators.apply(getattr(int, name), integer(owner))
         if constants.is_dict(owner) and name in _VIEWS:
@@ -132,9 +161,13 @@ class Calls:
             return access.by_key(self._memory, owner, *(*args, None)[:2])
         if constants.is_tuple(owner) and _is_own(getattr(type(owner), name, None)):
             return self.call(getattr(owner, name), args, keywords)
+        if constants.is_named_tuple(type(owner)) and name in ("_replace", "_asdict"):
+            return getattr(owner, name)(*args, **keywords)
+        if constants.is_dict(owner):
+            raise Refusal(f"a dict's {name}() is not compiled. Write it whole, as {{key: value}}.")
         if isinstance(owner, Unknown) or not is_sequence(owner):
             misfit(owner, f"something that has {name}()")
-        return self.functions.method(owner, name, *args)
+        return self.functions.method(owner, name, *args, **keywords)
 
 
 def may_act(tree: ast.expr, meaning: Callable[[str], Any]) -> bool:
@@ -167,17 +200,6 @@ def _makes_named_tuples(function: Any) -> bool:
     if not (isinstance(function, type) and constants.is_named_tuple(function)):
         return False
     return "_fields" in next(vars(base) for base in function.__mro__ if "__new__" in vars(base))
-
-
-def _is_pure(function: Any) -> bool:
-    """Whether its result depends only on its arguments, so that it can be had ahead of time."""
-    if isinstance(function, enum.EnumType):
-        return not constants.overridden(function)
-    owner = getattr(function, "__self__", None)
-    if owner is math or function in _PURE:
-        return True
-    is_reading = type(owner) is str or getattr(function, "__name__", "") in _READING
-    return is_reading and owner is not None and constants.is_data(owner)
 
 
 def _closure(function: FunctionType) -> Closure:

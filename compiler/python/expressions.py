@@ -15,6 +15,7 @@ from fpga_gym_compiler.python.values import (
     Frame,
     Items,
     List,
+    Maybe,
     Partly,
     Stream,
     Unknown,
@@ -110,10 +111,17 @@ class Expressions(ABC):
             is_local = any(tree.id in frame.own for frame in self.frame.chain())
             advice = ("" if is_local else checks.hint(tree.id, known)) or " Assign it first."
             raise Refusal(f"the name {tree.id!r} is not defined.{advice}")
-        if not isinstance(value := names[tree.id], Partly):
+        if isinstance(value := names[tree.id], Partly):
+            why = f"UnboundLocalError: {tree.id} has not been assigned"
+            self.graph.require(value.is_bound, why)
+            value = value.value
+        return self._narrowed(value)
+
+    def _narrowed(self, value: Any) -> Any:
+        """What may be None is plain where a test has told which it is."""
+        if not isinstance(value, Maybe) or isinstance(it := self.graph.known(value.is_there), Node):
             return value
-        self.graph.require(value.is_bound, f"UnboundLocalError: {tree.id} has not been assigned")
-        return value.value
+        return value.value if it else None
 
     def _namedexpr(self, tree: ast.NamedExpr) -> Any:
         value, home = self.evaluate(tree.value), self.frame
@@ -219,7 +227,7 @@ class Expressions(ABC):
         value = self.evaluate(tree.values[first])
         if first == len(tree.values) - 1:
             return value
-        ways = [lambda: self._boolop(tree, first + 1), lambda: value]
+        ways = [lambda: self._boolop(tree, first + 1), lambda: self._narrowed(value)]
         ways = ways if isinstance(tree.op, ast.And) else ways[::-1]
         return self.memory.either_way(self.functions.truth(value), *ways)
 
@@ -251,7 +259,7 @@ class Expressions(ABC):
                 return boolean(access.is_same(self.memory, a, b))
             case ast.Eq():
                 return boolean(access.equal(self.memory, a, b))
-        return self._apply(_OPERATORS[type(op)], a, b)
+        return access.ordered(self.memory, _OPERATORS[type(op)], a, b)
 
     def _listcomp(self, tree: ast.ListComp) -> List:
         return List(self.functions.whole(self._generatorexp(tree)))

@@ -4,33 +4,33 @@ import enum
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from fpga_gym_compiler.python import access, constants, integers, recipes
+from fpga_gym_compiler.python import access, constants, integers, recipes, sorting
 from fpga_gym_compiler.python.constants import check_length
 from fpga_gym_compiler.python.graph import Node, Number, Refusal, folded, is_bit, is_real
-from fpga_gym_compiler.python.memory import Memory
+from fpga_gym_compiler.python.memory import CONSTANT, Memory
 from fpga_gym_compiler.python.values import (
+    Among,
     Items,
     List,
+    Maybe,
+    Record,
     Row,
     Stream,
     Token,
     boolean,
+    described,
     integer,
     is_constant,
+    is_list,
     is_number,
     is_sequence,
     misfit,
     number,
-)
-
-GROWS = (
-    "a list cannot grow or shrink. Make it whole, with a comprehension or as [0] * n, and assign "
-    "its elements."
 )
 
 
@@ -50,9 +50,10 @@ class Functions:
             max: lambda *values, **more: self._extreme(max, values, **more),
             min: lambda *values, **more: self._extreme(min, values, **more),
             next: self._next,
-            pow: lambda base, exponent: self._apply(operator.pow, base, exponent),
+            pow: self._power,
             range: self._range,
             reversed: self._reversed,
+            sorted: self._sorted_list,
             sum: self._sum,
             tuple: lambda values=(): self.whole(values),
             zip: self._zip,
@@ -65,13 +66,26 @@ class Functions:
     def truth(self, value: Any) -> Number:
         if is_number(value):
             return self._operators.truth(value)
+        if isinstance(value, Record):
+            return 1
+        if isinstance(value, Maybe):
+            return self._graph.both(value.is_there, self.truth(value.value))
         if value is None or constants.is_member(value):
             return int(bool(value))
-        if isinstance(value, np.ndarray | Row) or not _has_length(value):
+        if isinstance(value, np.ndarray | Row) or not (_has_length(value) or self._rows(value)):
             misfit(value, "a number")
-        return int(self._length(value) > 0)
+        return self._graph.less(0, self._length(value))
 
-    def _length(self, values: Any) -> int:
+    def _rows(self, values: Any) -> Among | None:
+        """The strings, or the constants of several lengths, of which the state has chosen this."""
+        among = self._memory.among(values)
+        if among is None or not all(map(constants.is_sequence, among[1])):
+            return None
+        return among if not isinstance(values, List) or len({*map(len, among[1])}) > 1 else None
+
+    def _length(self, values: Any) -> Number:
+        if rows := self._rows(values):
+            return self._graph.choose(rows[0], [*map(len, rows[1])])
         if isinstance(values, List) or not _has_length(values):
             return len(self._memory.items(values))
         return len(values)
@@ -83,13 +97,24 @@ class Functions:
                 raise Refusal("this generator has been used already. Make it a list, with list().")
             values.is_begun = True
             yield from values.items()
+        elif among := self._rows(values):
+            (index, rows), length = among, self._length(values)
+            longest = self._memory.items(max(rows, key=len))
+            for i, spare in enumerate(longest):
+                column = [row[i] if i < len(row) else spare for row in rows]
+                yield self._graph.less(i, length), self._memory.choose(index, column)
         elif isinstance(values, List):
-            for i in range(len(self._memory.items(values))):
-                yield 1, self._memory.items(values)[i]
+            yield from self._from_list(values, itertools.count())
         else:
-            yield from ((1, item) for item in self._in_order(values))
+            yield from ((1, item) for item in self.in_order(values))
 
-    def _in_order(self, values: Any) -> Any:
+    def _from_list(self, values: List, indices: Iterable[int]) -> Items:
+        for i in indices:
+            if i >= len(items := self._memory.items(values)):
+                return
+            yield 1, items[i]
+
+    def in_order(self, values: Any) -> Any:
         if is_sequence(values) or not _has_length(values):
             return self._memory.items(values)
         check_length(len(values))
@@ -103,12 +128,12 @@ class Functions:
 
     def whole(self, values: Any) -> tuple[Any, ...]:
         """The items, if it is certain which there are."""
-        items = tuple(self._certain(values))
+        items = tuple(self.certain(values))
         if not isinstance(values, List):
             check_length(len(items))
         return items
 
-    def _certain(self, values: Any) -> Iterator[Any]:
+    def certain(self, values: Any) -> Iterator[Any]:
         for there, item in self.iterate(values):
             if there != 1:
                 raise Refusal(
@@ -126,7 +151,7 @@ class Functions:
 
     def view(self, table: dict[Any, Any], name: str) -> Stream:
         """Its "keys", "values" or "items"."""
-        return Stream(lambda: ((1, x) for x in getattr(self._in_order(table), name)()), False)
+        return Stream(lambda: ((1, x) for x in getattr(self.in_order(table), name)()), False)
 
     def _range(self, *bounds: Any) -> Any:
         g = self._graph
@@ -157,22 +182,17 @@ class Functions:
 
     def _zip(self, *columns: Any, strict: bool = False) -> Stream:
         def items() -> Items:
-            return ((1, row) for row in zip(*map(self._certain, columns), strict=strict))
+            return ((1, row) for row in zip(*map(self.certain, columns), strict=strict))
 
         return Stream(items)
 
     def _reversed(self, values: Any) -> Stream:
         if constants.is_set(values) or (isinstance(values, Stream) and values.is_iterator):
             misfit(values, "a list, a tuple or a range")
-
-        def items() -> Items:
-            if isinstance(values, List):
-                for i in reversed(range(len(self._memory.items(values)))):
-                    yield 1, self._memory.items(values)[i]
-            else:
-                yield from reversed([*self.iterate(values)])
-
-        return Stream(items)
+        if isinstance(values, List) and not self._rows(values):
+            indices = range(len(self._memory.items(values)))[::-1]
+            return Stream(lambda: self._from_list(values, indices))
+        return Stream(lambda: reversed([*self.iterate(values)]))
 
     def _product(self, *columns: Any, repeat: int = 1) -> Stream:
         pools = [*map(self.whole, columns)]
@@ -207,6 +227,11 @@ class Functions:
         for there, item in reversed(items[:-1]):
             found = self._memory.select(there, item, found)
         return found
+
+    def _power(self, base: Any, exp: Any, mod: Any = None) -> Any:
+        if mod is not None and not constants.is_data((base, exp, mod)):
+            raise Refusal("pow() takes a modulus only with constants. Write base ** exp % mod.")
+        return self._apply(operator.pow, base, exp) if mod is None else pow(base, exp, mod)
 
     def _copysign(self, x: Any, sign: Any) -> Any:
         size = self._apply(math.fabs, x)
@@ -270,12 +295,13 @@ class Functions:
         ]
         if not ranked:
             return which((), **more)
-        if key is None and all(there == 1 for there, _, _ in ranked):
-            items = [_numeric(item) for _, item, _ in ranked]
+        if key is None and all(there == 1 and is_number(item) for there, item, _ in ranked):
+            items = [item for _, item, _ in ranked]
             return folded(lambda a, b: self._apply(which, a, b), items, None)
         found, best, best_rank = 0, more.get("default", ranked[0][1]), ranked[0][2]
         for there, item, rank in ranked:
-            beats = self._apply(operator.lt if which is min else operator.gt, rank, best_rank)
+            test = operator.lt if which is min else operator.gt
+            beats = access.ordered(memory, test, rank, best_rank) if found != 0 else 1
             takes = g.both(there, g.either(g.negation(found), number(beats)))
             best, best_rank = (
                 memory.select(takes, item, best),
@@ -285,10 +311,27 @@ class Functions:
         g.require(1 if more else found, _NO_ITEM.format(which.__name__))
         return best
 
+    def _sorted_list(self, values: Any, /, **more: Any) -> List:
+        is_loose = constants.is_set(values) and not constants.has_one_order(values)
+        if is_loose and more.get("key") is None and constants.is_data(values):
+            values = sorted(values)  # no two are equal, so their order cannot show
+        return List(self._sorted(self.whole(values), **more))
+
+    def _sorted(self, items: Sequence[Any], *, key: Any = None, reverse: Any = False) -> Any:
+        keys = items if key is None else [self._call(key, [item], {}) for item in items]
+        return self._memory.either_way(
+            self.truth(integer(reverse)),
+            lambda: sorting.in_order(self._memory, items, keys, operator.gt),
+            lambda: sorting.in_order(self._memory, items, keys, operator.lt),
+        )
+
     def contains(self, values: Any, wanted: Any) -> Number:
         g, memory = self._graph, self._memory
         if constants.is_data(values) and constants.is_data(wanted):
             return int(wanted in values)
+        if isinstance(values, Token) and self._rows(values):
+            index, rows = self._rows(values) or (0, ())
+            return g.choose(index, [self.contains(row, wanted) for row in rows])
         if isinstance(values, str):
             if not isinstance(wanted, Token):
                 misfit(wanted, "a string")
@@ -300,7 +343,7 @@ class Functions:
         hits = self._until(values, "`in`", lambda item: access.equal(memory, item, wanted))
         return access.any_hit(memory, wanted, values, [hit for hit, _ in hits])
 
-    def method(self, owner: Any, name: str, *args: Any) -> Any:
+    def method(self, owner: Any, name: str, /, *args: Any, **keywords: Any) -> Any:
         """Of a list or a tuple."""
         g, items = self._graph, self._memory.items(owner)
         if isinstance(owner, str | Row):
@@ -316,17 +359,62 @@ class Functions:
             for i, hit in reversed([*enumerate(hits)]):
                 found = g.select(hit, i, found)
             return found
-        if name == "copy":
+        if name == "copy" and not constants.is_tuple(owner):
             return List(tuple(items))
-        if name == "reverse" and isinstance(owner, List):
-            return self._memory.write(owner, tuple(items)[::-1])
-        if name in ("append", "extend", "insert", "pop", "remove", "clear"):
-            raise Refusal(GROWS)
-        raise Refusal(
-            f"a list's {name}() is not compiled. Use a loop, or sum(), any(), all() or min()."
-        )
+        if name not in _CHANGING or not is_list(owner):
+            raise Refusal(
+                f"{described(owner)} has no {name}() that is compiled. Use a loop, or sum(), "
+                f"any(), all() or min()."
+            )
+        if not isinstance(owner, List):
+            raise Refusal(CONSTANT)
+        if name == "sort":
+            with self._memory.unchanging("the key of sort() may not draw or assign. Use sorted()."):
+                changed = self._sorted(items, *args, **keywords)
+            return self._memory.resize(owner, changed)
+        if name == "remove":
+            self._change(owner, "pop", self.method(owner, "index", *args))
+            return None
+        return self._change(owner, name, *args, **keywords)
+
+    def _change(self, owner: List, name: str, /, *args: Any) -> Any:
+        g, memory = self._graph, self._memory
+        if name == "extend":
+            with memory.unchanging("extend() may not draw or assign. Give it a list."):
+                args = (*map(self.whole, args),)
+        elif name in ("pop", "insert") and args:
+            args = (g.known(integer(args[0])), *args[1:])
+        items = list(memory.items(owner))
+        if name == "pop":
+            result = access.load(memory, owner, args or [-1]) if items else 0
+            g.require(int(bool(items)), "IndexError: pop() from an empty list")
+            items = self._without(items, *args)
+        elif name == "insert" and isinstance(args[0], Node):
+            result, items = None, self._with(items, *args)
+        else:
+            result = getattr(items, name)(*args)
+        memory.resize(owner, items)
+        return result
+
+    def _from_start(self, index: Number, count: int) -> Number:
+        return self._graph.select(self._graph.less(index, 0), self._graph.add(index, count), index)
+
+    def _without(self, items: list[Any], index: Number = -1) -> list[Any]:
+        index, select = self._from_start(index, len(items)), self._memory.select
+        pairs = enumerate(itertools.pairwise(items))
+        return [select(self._graph.less(i, index), item, after) for i, (item, after) in pairs]
+
+    def _with(self, items: list[Any], index: Number, new: Any) -> list[Any]:
+        g, select = self._graph, self._memory.select
+        index = g.clamp(self._from_start(index, len(items)), 0, len(items))
+        pairs = enumerate(zip([new, *items], [*items, new], strict=True))
+        return [
+            select(g.less(i, index), item, select(g.equal(i, index), new, before))
+            for i, (before, item) in pairs
+        ]
 
 
+_CHANGING = ("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort")
 _NO_ITEM = "{}() is given no item here. Give it a default"
 
 

@@ -24,9 +24,12 @@ from fpga_gym_compiler.python.graph import (
 from fpga_gym_compiler.python.operators import Operators
 from fpga_gym_compiler.python.packing import Packer
 from fpga_gym_compiler.python.values import (
+    Among,
     Box,
+    Choice,
     Frame,
     List,
+    Maybe,
     Mixed,
     Partly,
     Record,
@@ -35,6 +38,7 @@ from fpga_gym_compiler.python.values import (
     Unknown,
     clock,
     described,
+    is_constant,
     is_list,
     is_number,
     is_sequence,
@@ -53,7 +57,18 @@ _ALIASED = (
     "there are two names for this list on some paths only, and it has changed under the other. "
     "Give each name a copy of its own, with list()."
 )
+_RESIZED = (
+    "whether {} changes the length of a list depends on the state. Give the list its greatest "
+    "length, and keep a count."
+)
+_RAGGED = "the length of this depends on the state. Pad it to one length, and keep a count."
+_UNTESTED = (
+    "this is None on some paths. Give it a value on each, or give it a name and use that under "
+    "`if name is not None`."
+)
 _UNBOUND = Partly(None, 0)
+# Most lists that a branch has replaced are never read again, so only so much goes to keep them up.
+_MOST_PASSED_ON = 30_000
 
 
 class Path(NamedTuple):
@@ -62,6 +77,7 @@ class Path(NamedTuple):
     contents: Mapping[Box, Any]  # of the boxes that have changed
     facts: Facts
     taken: Number  # whether this is the way, since the start of the function
+    since: int = 0  # no other path has a box that this one has made since then
 
 
 @dataclass(frozen=True)
@@ -78,8 +94,10 @@ class Memory:
         self.packer, self.operators = Packer(graph), Operators(graph)
         self._around: tuple[Number, ...] = ()  # the conditions under which this call was made
         self.assigned: dict[str, Place] = {}  # where each field last was, for messages
+        self.resized: dict[Box, Place] = {}  # and where each list last changed its length
         self.path = Path({}, {}, 1)
-        self._copies: dict[Box, list[Box]] = defaultdict(list)
+        self._copies: dict[Box, list[Box]] = defaultdict(list)  # those that keep its contents
+        self._passed_on = 0
         self._numbers: dict[Any, int] = {}  # of the strings and members that tokens stand for
         self._meanings: list[Any] = []
 
@@ -127,8 +145,8 @@ class Memory:
     def _contents(self, path: Path, box: Any) -> Any:
         if not isinstance(box, Box):
             return tuple(self.items(box))
-        if box.among is None:
-            return path.contents.get(box, box.first)
+        if (contents := path.contents.get(box, box.first)) is not None or box.among is None:
+            return contents
         index, options = box.among
         contents = [self._contents(path, option) for option in options]
         return self._blend_contents(contents, [path] * len(options), Pick(index))
@@ -137,13 +155,82 @@ class Memory:
         contents = {other: now for other, now in self.path.contents.items() if other is not box}
         self.path = self.path._replace(contents=contents)
 
-    def write(self, box: Box, contents: Any) -> None:
-        if box.fixed or box.among:
-            raise Refusal(box.fixed or WHOLE_LIST)
-        origins = box.origins or {box}
-        aliases = [*box.origins, *(copy for at in origins for copy in self._copies.get(at, ()))]
-        changes = {**dict.fromkeys(aliases, Unknown(_ALIASED)), box: contents}
+    def among(self, value: Any) -> Among | None:
+        """What a value is to be read through, if the state has chosen it."""
+        if isinstance(value, Token) and value.kind == "constant":
+            some = self._meanings[min(value.may_be)]
+            every = range(max(value.may_be) + 1)
+            rows = tuple(self._meanings[i] if i in value.may_be else some for i in every)
+            return (value.number, rows) if all(map(constants.is_sequence, rows)) else None
+        if not isinstance(value, Box):
+            return None
+        own = self.path.contents.get(value, value.first)
+        return value.among if own is None or own == Unknown(_RAGGED) else None
+
+    def write(self, box: Box, contents: Any, old: Any = None) -> None:
+        """`old` is what the caller has read of it, if the rest of `contents` is from that."""
+        if box.fixed:
+            raise Refusal(box.fixed)
+        changes = self._through(box, old or self.read(box), contents) if box.among else {}
+        outdated = (copy for origin in changes or [box] for copy in self._copies.get(origin, ()))
+        changes |= dict.fromkeys([*outdated]) | ({} if box.first is None else {box: contents})
         self.path = self.path._replace(contents={**self.path.contents, **changes})
+
+    def resize(self, box: List, items: Sequence[Any]) -> None:
+        """As `write`, for items that may be more or fewer than it has."""
+        if len(items) != len(self.read(box)):
+            constants.check_length(len(items))
+            self.resized[box] = self.graph.place
+        self.write(box, tuple(items))
+
+    def _through(self, box: Box, old: Any, new: Any) -> dict[Box, Any]:
+        """The contents of each of its origins, once a chosen box has gone from `old` to `new`."""
+        g, (index, origins) = self.graph, self.origins(box)
+        if len(old) != len(new):
+            return dict.fromkeys(origins, Unknown(_RESIZED.format(f"line {g.place.line}")))
+        keys = new if isinstance(new, dict) else range(len(new))
+        changes = {key: new[key] for key in keys if new[key] is not old[key]}
+        hits = {origin: g.known(g.equal(index, i)) for i, origin in enumerate(origins)}
+        return {origin: self._changed_if(hit, origin, changes) for origin, hit in hits.items()}
+
+    def _changed_if(self, hit: Number, box: Box, changes: Mapping[Any, Any]) -> Any:
+        if isinstance(old := self._contents(self.path, box), Unknown) or hit == 0:
+            return old
+        self._passed_on += len(changes)
+        new = dict(old if isinstance(old, dict) else enumerate(old))
+        if self._passed_on > _MOST_PASSED_ON or not changes.keys() <= new.keys():
+            return Unknown(_ALIASED)
+        for key, value in changes.items():
+            # Two fields could come to share a list, which no later step would know.
+            if isinstance(value, Box) and hit != 1:
+                new[key] = Unknown(f"at line {self.graph.place.line}, {WHOLE_LIST}")
+            else:
+                new[key] = self.select(hit, value, new[key])
+        return new if isinstance(old, dict) else tuple(new.values())
+
+    def origins(self, value: Any) -> Among:
+        """All that it may be, each once, and none of them itself a choice."""
+        if not (isinstance(value, Box) and value.among):
+            return 0, (value,)
+        index, options = value.among
+        is_flat = value.first is not None or isinstance(value, Choice)
+        return value.among if is_flat else self._origins(options, Pick(index))
+
+    def _origins(self, values: Sequence[Any], pick: Pick) -> Among:
+        g, each = self.graph, [*map(self.origins, values)]
+        # The longest keeps its numbers, so a chain of choices takes one `select` for each.
+        in_order = sorted((origins for _, origins in each), key=len, reverse=True)
+        every = {id(origin): origin for origins in in_order for origin in origins}
+        numbers = {key: number for number, key in enumerate(every)}
+
+        def renumbered(index: Number, options: Sequence[Number]) -> Number:
+            return index if options == [*range(len(options))] else g.choose(index, options)
+
+        indices = [renumbered(i, [numbers[id(x)] for x in origins]) for i, origins in each]
+        if pick.select:
+            index = g.make("select", pick.key, *indices, low=0, high=len(every) - 1)
+            return index, (*every.values(),)
+        return renumbered(pick.key, indices), (*every.values(),)
 
     def items(self, sequence: Any) -> Sequence[Any]:
         """The elements of a list, tuple, string or array."""
@@ -161,7 +248,7 @@ class Memory:
         for holds, way in zip((True, False), ways, strict=True):
             g.facts = start.facts
             taken = g.both(start.taken, condition if holds else g.negation(condition))
-            self.path = Path(start.contents, g.assuming(condition, holds), taken)
+            self.path = Path(start.contents, g.assuming(condition, holds), taken, clock())
             value = way()
             ends.append((self.path, value))
             g.place = place
@@ -195,11 +282,21 @@ class Memory:
         contents, pick = {**a.contents, **b.contents}, Pick(condition, select)
         in_a, in_b = a.contents.get, b.contents.get
         for box in [box for box in contents if in_a(box) is not in_b(box)] if in_a != in_b else ():
-            if (one := self._contents(a, box)) is not (other := self._contents(b, box)):
-                contents[box] = self._blend_contents([one, other], [a, b], pick)
+            contents[box] = self._joined(box, a, b, pick)
         value = self._blend(values, [a, b], pick) if values else None
-        self.path = Path(contents, facts, g.either(a.taken, b.taken))
+        self.path = Path(contents, facts, g.either(a.taken, b.taken), max(a.since, b.since))
         return value
+
+    def _joined(self, box: Box, a: Path, b: Path, pick: Pick) -> Any:
+        one, other = (path.contents.get(box, box.first) for path in (a, b))
+        if one is None or other is None:
+            return None
+        if type(one) is type(other) is tuple and len(one) != len(other):
+            for path, rival in ((a, b), (b, a)):
+                if box.born > path.since and box not in rival.contents:
+                    return path.contents[box]
+            return Unknown(_RESIZED.format(f"line {self.resized[box].line}"))
+        return one if one is other else self._blend_contents([one, other], [a, b], pick)
 
     def choose(self, index: Number, options: Sequence[Any]) -> Any:
         return self._blend(options, [self.path] * len(options), Pick(index))
@@ -209,6 +306,17 @@ class Memory:
             return a if condition else b
         pick = Pick(condition, lambda x, y: self.graph.select(condition, x, y))
         return self._blend([a, b], [self.path] * 2, pick)
+
+    def each_option(self, among: Among, way: Callable[[Any], Any], first: int = 0) -> Any:
+        """Takes a way of its own for each option, as a chain of `if` would."""
+        index, options = among
+        if not (half := len(options) // 2):
+            return way(options[0])
+        return self.either_way(
+            self.graph.known(self.graph.less(index, first + half)),
+            lambda: self.each_option((index, options[:half]), way, first),
+            lambda: self.each_option((index, options[half:]), way, first + half),
+        )
 
     def token(self, value: Any, kind: str = "constant") -> Number | None:
         """The number that stands for a value among tokens of that kind, if one can."""
@@ -254,24 +362,31 @@ class Memory:
                 return Unknown(NO_INFINITY)
             in_order = [pick.key, *(reversed(values) if pick.select else values)]
             return self.operators.made(self._picked(pick, numbers), recipes.pick, in_order)
+        if any(value is None or isinstance(value, Maybe) for value in values):
+            return self._blend_maybes(values, paths, pick)
         if unknown := next((value for value in values if isinstance(value, Unknown)), None):
             return unknown
         kind = next((value.kind for value in values if isinstance(value, Token)), "constant")
         if None not in (tokens := [self.token(value, kind) for value in values]):
-            return first if len(set(tokens)) == 1 else Token(kind, self._picked(pick, tokens))
+            if len(set(tokens)) == 1:
+                return first
+            each = (x.may_be if isinstance(x, Token) else {self.token(x, kind)} for x in values)
+            return Token(kind, self._picked(pick, tokens), frozenset().union(*each))
         if all(constants.is_dict(value) and value.keys() == first.keys() for value in values):
             agree = all(type(value) is dict and [*value] == [*first] for value in values)
             return (dict if agree else constants.Unordered)(
                 self._blend_contents(values, paths, pick)
             )
-        if all(map(constants.is_tuple, values)):
+        if all(map(constants.is_tuple, values)) and len({*map(len, values)}) == 1:
             parts = self._blend_contents(values, paths, pick)
             is_one_class = len({type(value) for value in values}) == 1 and type(first) is not tuple
-            return first._make(parts) if is_one_class and type(parts) is tuple else parts
+            return first._make(parts) if is_one_class else parts
         if all(isinstance(value, Record) for value in values):
             return self._blend_boxes(Record, values, paths, pick)
         if all(is_sequence(value) and not isinstance(value, str) for value in values):
             return self._blend_boxes(_kind_of_list(values), values, paths, pick)
+        if all(isinstance(x, Choice) or (is_constant(x) and not is_number(x)) for x in values):
+            return Choice(None, CONSTANT, self._origins(values, pick))
         kinds = " or ".join(dict.fromkeys(map(described, values)))
         return Unknown(
             max(map(constants.way_out, values))
@@ -279,20 +394,27 @@ class Memory:
             f"with -1 for none, and return one on every path."
         )
 
+    def _blend_maybes(self, values: Sequence[Any], paths: Sequence[Path], pick: Pick) -> Maybe:
+        flags = [x.is_there if isinstance(x, Maybe) else int(x is not None) for x in values]
+        inner = [x.value if isinstance(x, Maybe) else x for x in values]
+        spare = next((x, path) for x, path in zip(inner, paths, strict=True) if x is not None)
+        pairs = [spare if x is None else (x, path) for x, path in zip(inner, paths, strict=True)]
+        value = self._blend([x for x, _ in pairs], [path for _, path in pairs], pick)
+        return Maybe(_UNTESTED, value, self._picked(pick, flags))
+
     def _blend_boxes(
         self, kind: type[Box], values: Sequence[Any], paths: Sequence[Path], pick: Pick
     ) -> Box:
-        """What an index chose stays another name for its origins. What a branch chose is a copy,
-        and once it or one of its origins changes, the others are no longer known."""
-        boxes = [value for value in values if isinstance(value, Box)]
-        origins = frozenset(origin for box in boxes for origin in (box, *box.origins))
-        reasons = (value.fixed if isinstance(value, Box) else CONSTANT for value in values)
+        """What a branch chose keeps the merged contents, until one of its origins changes."""
+        fixed = max(value.fixed if isinstance(value, Box) else CONSTANT for value in values)
         if pick.select is None:
-            return kind(None, max(reasons), origins, among=(pick.key, tuple(values)))
-        contents = [*map(self._contents, paths, values)]
-        copy = kind(self._blend_contents(contents, paths, pick), max(reasons), origins)
+            return kind(None, fixed, (pick.key, tuple(values)))
+        contents = self._blend_contents([*map(self._contents, paths, values)], paths, pick)
+        _, origins = among = self._origins(values, pick)
+        copy = kind(contents, fixed, among)
         for origin in origins:
-            self._copies[origin].append(copy)
+            if isinstance(origin, Box):
+                self._copies[origin].append(copy)
         return copy
 
     def _blend_contents(self, contents: Sequence[Any], paths: Sequence[Path], pick: Pick) -> Any:
@@ -304,9 +426,7 @@ class Memory:
                 for name in {name: None for each in contents for name in each}
             }
         if len({len(each) for each in contents}) > 1:
-            return Unknown(
-                "the length of this depends on the state. Pad it to one length, and keep a count."
-            )
+            return Unknown(_RAGGED)
         if len(contents) == 2:  # most elements of a long list are the same on both paths
             pairs = zip(*contents, strict=True)
             return tuple([x if x is y else self._blend((x, y), paths, pick) for x, y in pairs])

@@ -148,6 +148,12 @@ class Outputs:
         parts = _parts(layout, start)
         given = self._keyed(name, layout, value)
         if given.keys() != parts.keys():
+            if isinstance(value, List) and value in self._memory.resized:
+                self.graph.place = self._memory.resized[value]
+                raise Refusal(
+                    f"this leaves {name} with {len(given)} entries, and the Design gives it "
+                    f"{len(parts)}. Keep that length, and mark the unused entries."
+                )
             if isinstance(layout, Array):
                 has, wants = f"{len(given)} entries", f"the shape {layout.shape}"
             else:

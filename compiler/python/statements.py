@@ -5,15 +5,14 @@ A path that returns, breaks or continues is set aside, and is merged in again wh
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
-from fpga_gym_compiler.python import access, syntax
+from fpga_gym_compiler.python import access, patterns, syntax
 from fpga_gym_compiler.python.expressions import Expressions
-from fpga_gym_compiler.python.functions import GROWS
 from fpga_gym_compiler.python.graph import Graph, Node, Number, Place, Refusal
 from fpga_gym_compiler.python.memory import Path
-from fpga_gym_compiler.python.values import Closure, Frame, List, number
+from fpga_gym_compiler.python.values import Closure, Frame, List, is_list
 
 _RESULT = "result of the call"  # no Python name is like it
 
@@ -135,22 +134,18 @@ class Tracer(Expressions):
         def onwards(cases: Sequence[ast.match_case]) -> bool:
             if not cases:
                 return True
-            hit, guard = self._matches(subject, cases[0].pattern), cases[0].guard
-            hit = self.memory.either_way(hit, lambda: self.test(guard), lambda: 0) if guard else hit
+            self.graph.place = syntax.place(self.file, cases[0].pattern.lineno)
+            hit, names = patterns.matches(self, subject, cases[0].pattern)
+            if names or cases[0].guard:
+                hit = self.memory.either_way(hit, partial(admits, cases[0], names), lambda: 0)
             return self._branch(hit, lambda: self._block(cases[0].body), lambda: onwards(cases[1:]))
 
-        return onwards(tree.cases)
+        def admits(case: ast.match_case, names: Mapping[str, Any]) -> Number:
+            for name, value in names.items():
+                self.bind(name, value)
+            return self.test(case.guard) if case.guard else 1
 
-    def _matches(self, subject: Any, pattern: ast.pattern) -> Number:
-        match pattern:
-            case ast.MatchValue():
-                return number(self.compare(ast.Eq(), subject, self.evaluate(pattern.value)))
-            case ast.MatchOr():
-                hits = (self._matches(subject, option) for option in pattern.patterns)
-                return reduce(self.graph.either, hits, 0)
-            case ast.MatchAs(pattern=None, name=None):
-                return 1
-        raise Refusal("a `case` takes only values, `|` and `_`. Use `if` for the rest.")
+        return onwards(tree.cases)
 
     def _do_for(self, tree: ast.For) -> bool:
         start, waiting, place = self.memory.path, self._waiting(), self.graph.place
@@ -189,14 +184,34 @@ class Tracer(Expressions):
     def _do_augassign(self, tree: ast.AugAssign) -> None:
         root, steps = self.chain(tree.target)
         old = access.load(self.memory, root, steps) if steps else root
-        if isinstance(old, List | list):
-            raise Refusal(GROWS)
-        before = self.memory.path
-        new = self.operate(tree.op, old, self.evaluate(tree.value))
+        before, given = self.memory.path, self.evaluate(tree.value)
+        new = (self._in_place if is_list(old) else self.operate)(tree.op, old, given)
         if steps:
             access.store(self.memory, *self.as_found(before, root, steps), new)
         else:
             self.assign(tree.target, new)
+
+    def _in_place(self, op: ast.operator, values: Any, given: Any) -> Any:
+        """`+=` and `*=` change the list itself."""
+        if isinstance(op, ast.Add):
+            self.functions.method(values, "extend", given)
+        else:
+            repeated = self.operate(op, values, given)
+            access.store(self.memory, values, [slice(None)], repeated)
+        return values
+
+    def _do_delete(self, tree: ast.Delete) -> None:
+        for target in tree.targets:
+            if not isinstance(target, ast.Subscript):
+                raise syntax.not_taken(tree)
+            root, (*steps, last) = self.chain(target)
+            holder = access.load(self.memory, root, steps) if steps else root
+            if isinstance(last, slice) and last.step is None:
+                access.store(self.memory, holder, [last], ())
+            elif is_list(holder) and not isinstance(last, slice):
+                self.functions.method(holder, "pop", last)
+            else:
+                raise syntax.not_taken(tree)
 
     def assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):

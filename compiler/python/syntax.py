@@ -20,7 +20,7 @@ _WHY_NOT: dict[type[ast.AST], str] = {
     ast.Raise: "exceptions are not compiled. Use `assert`, which `fpga-gym check` tests.",
     ast.Import: "an import inside the rules is not compiled. Move it to the top of the file.",
     ast.ClassDef: "a class inside the rules is not compiled. Move it to the top of the file.",
-    ast.Delete: "a list cannot shrink. Keep its length, and mark the unused elements.",
+    ast.Delete: "`del` takes only an element or a plain slice of a list. Leave the rest in place.",
     ast.Yield: "`yield` is not compiled. Return a list or a tuple.",
     ast.SetComp: "a set has no fixed size. Use a list of flags, or the bits of an integer.",
     ast.DictComp: "a dict is not built by a loop. Use a list, or write out each key.",
@@ -73,6 +73,9 @@ def own_names(function: ast.FunctionDef | ast.Lambda) -> tuple[frozenset[str], A
             names.add(tree.name)
         elif isinstance(tree, ast.Name) and isinstance(tree.ctx, ast.Store):
             names.add(tree.id)
+        elif isinstance(tree, ast.MatchAs | ast.MatchStar) and tree.name:
+            names.add(tree.name)
+            waiting += ast.iter_child_nodes(tree)
         elif isinstance(tree, ast.comprehension):
             waiting += [tree.iter, *tree.ifs]
         elif isinstance(tree, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal):

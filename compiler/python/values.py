@@ -16,17 +16,21 @@ clock = itertools.count().__next__
 Items = Iterator[tuple[Number, Any]]
 """Whether each item is there, and its value."""
 
+Among = tuple[Number, tuple[Any, ...]]
+"""An index, and what it chooses from."""
+
 
 @dataclass(eq=False)
 class Box:
-    """Something mutable. `Memory` knows its contents, which are `first` until they change."""
+    """Something mutable. `Memory` knows its contents, which are `first` until they change.
+
+    One that the state has chosen is another name for one of those that it is `among`. It may keep
+    their merged contents as its own. While it has None instead, it is read through them.
+    """
 
     first: Any
     fixed: str = ""  # why it may not be changed
-    origins: frozenset["Box"] = frozenset()  # what it may be, if that depends on the state
-    among: tuple[Number, tuple[Any, ...]] | None = (
-        None  # an index, and the boxes that it chose from
-    )
+    among: Among | None = None
     born: int = field(default_factory=clock)
 
 
@@ -44,6 +48,10 @@ class Mixed(List):
 
 class Record(Box):
     """`state`, `options`, or a Struct in them. Its contents are a dict."""
+
+
+class Choice(Box):
+    """One of several constants that cannot be merged, such as objects or functions."""
 
 
 @dataclass(eq=False)
@@ -108,6 +116,7 @@ class Token:
 
     kind: str  # "constant", "float32" or "float64"
     number: Number
+    may_be: frozenset[int] = frozenset()  # the numbers that a constant's can be
 
 
 @dataclass(frozen=True)
@@ -123,6 +132,14 @@ class Unknown:
     """What cannot be compiled. It is refused only once it is used."""
 
     why: str
+
+
+@dataclass(frozen=True)
+class Maybe(Unknown):
+    """A value on some paths and None on the others. A name gives the value once that is tested."""
+
+    value: Any
+    is_there: Number
 
 
 class Draws:
@@ -180,11 +197,13 @@ def described(value: Any) -> str:
         return f"a {value.kind.title()} field, which can only be passed along"
     names = {List: "a list", Record: "a Struct", Closure: "a function", Method: "a method"}
     names |= {Token: "a string or Enum that depends on the state", Stream: "a generator"}
+    names |= {Choice: "a constant that depends on the state"}
     return names.get(type(value), "None" if value is None else f"a {type(value).__name__}")
 
 
 def misfit(value: Any, wanted: str) -> NoReturn:
-    if why := value.why if isinstance(value, Unknown) else constants.way_out(value):
+    options = value.among[1] if isinstance(value, Choice) and value.among else [value]
+    if why := value.why if isinstance(value, Unknown) else max(map(constants.way_out, options)):
         raise Refusal(why)
     if isinstance(value, np.ndarray | Row):
         raise Refusal("NumPy's operations are not compiled. Loop over the elements instead.")
@@ -192,5 +211,5 @@ def misfit(value: Any, wanted: str) -> NoReturn:
         raise Refusal("this is a list on some paths only. Convert it, with list() or tuple().")
     advice = "Make it Fixed." if "Float" in described(value) else f"Give it {wanted}."
     if wanted == "a number" and isinstance(value, List | list | tuple):
-        advice = "Arithmetic and ordering take one element at a time, so unpack it or loop over it."
+        advice = "Arithmetic takes one element at a time, so unpack it or loop over it."
     raise Refusal(f"this needs {wanted}, and has {described(value)}. {advice}")

@@ -11,7 +11,7 @@ from fpga_gym_compiler.python import translate
 from fpga_gym_core import Bool, Discrete, Fixed, Int, Struct, UInt
 
 HEAD = """
-import enum, functools, itertools, math
+import enum, functools, itertools, math, types
 from typing import NamedTuple
 import numpy as np
 
@@ -30,6 +30,7 @@ class Point(NamedTuple):
     x: int
     y: int
 
+BEASTS = [types.SimpleNamespace(hp=hp, drops=(7, 8)[:hp]) for hp in range(3)]
 MAP = ["#.#", "..#"]
 HEIGHTS = np.arange(12).reshape(3, 4) ** 2
 MOVES = {0: (0, 1), 1: (1, 0), 2: (0, -1)}
@@ -153,6 +154,34 @@ CASES = {
     "powers and distances": """
         gap = math.dist((state.x, 1), (state.i, state.x))
         state.real = gap + (abs(state.x) * 200) ** 1.5 / 999""",
+    "writing through a choice": """
+        least = min(state.grid, key=sum)
+        least[action % 4] = 3
+        (state.grid[0] if state.flags[0] else least).reverse()
+        if (row := next((row for row in state.grid if row[0] == 1), None)) is not None:
+            row[0] = least[1]""",
+    "a row or a record of a table": """
+        line, beast = MAP[state.n % 2], BEASTS[action % 3]
+        state.out = (line[state.i % 3] == "#") + 2 * beast.hp + 100 * sum(beast.drops)""",
+    "lists that grow": """
+        cells = []
+        for row in state.grid:
+            cells.append(row.pop(0))
+            row += [cells[0]]
+        state.out = cells[state.n % 3]""",
+    "sorting is stable": """
+        cells = [*state.flags, *state.grid[0], *state.grid[1], *state.grid[2]]
+        order = sorted(range(18), key=lambda i: cells[i], reverse=True)
+        state.out = sum(i * place**2 for place, i in enumerate(order))
+        state.grid.sort()""",
+    "tuples in order and in match": """
+        match max((cell, -i) for i, cell in enumerate(state.grid[0])):
+            case (3, i) | (i, 0): state.out = i
+            case pair: state.out = 9 + (pair < (2, -1))""",
+    "a named tuple's methods": "state.out = Point(state.i, 2)._replace(y=state.n)._asdict()['y']",
+    "pure functions of constants": """
+        pairs = list(itertools.combinations([1, 2, 4, 8], 2))
+        state.out = sum(pairs[action]) * np.cumsum([1, 2, 3])[state.n % 3] + len(str(99))""",
     "walrus and assert": """
         assert state.n >= 0
         if (gap := state.i - state.n) > 0:

@@ -15,10 +15,11 @@ STATE = Struct(
     gold=UInt(12),
     flag=Bool(),
     row=Discrete(6)[4],
+    mobs=Struct(x=UInt(2), hp=Int(12), bag=Int(12)[2])[3],
     out=Int(40),
 )
 _HEAD = """
-import collections, enum, functools, itertools, math, types
+import bisect, collections, dataclasses, enum, functools, heapq, itertools, math, operator, types
 from typing import NamedTuple
 import numpy as np
 
@@ -53,6 +54,12 @@ class Keys(enum.IntFlag):
 class Sky(enum.StrEnum):
     SUN, RAIN = "sun", "rain"
 
+@dataclasses.dataclass(frozen=True)
+class Beast:
+    hp: int
+    drops: tuple
+    def hurt(self, mob): mob.hp = self.hp
+
 class Counted:
     calls = itertools.count()
     width = 3
@@ -66,6 +73,24 @@ WAYS, WORDS, NUMBERS = {(0, 1), (1, 0), (0, -1), (-1, 0)}, {"up", "down"}, {40, 
 HEIGHT, HUGE = np.array([3, 1, 2, 0]), np.array([2**62 + 5, 2**61 + 3, 7, 11])
 SPEED, SHARE = np.array([0.1, 0.2, 0.3, 0.7], np.float32), np.array([0.1, 0.2, 0.3, 0.7])
 WALL, BYTES = np.array([True, False, True, True]), np.array([200, 100, 3, 0], np.uint8)
+BEASTS = [Beast(3, (1, 2)), Beast(5, (4,)), Beast(3, (1, 2)), Beast(9, ())]
+MAZE, DOORS = ["#..#", ".#", "..##", "#.#."], [(1, 2), (0,), (), (0, 1, 2)]
+LINKS = [{(0, 1): 4, (1, 1): 5}, {(1, 1): 6, (2, 0): 7, (0, 1): 8}]
+
+def digits(values): return sum(int(x) % 7 * 7**i for i, x in enumerate(values)) % 10**9
+
+def weakest(mobs):
+    best = None
+    for mob in mobs:
+        if mob.x and (best is None or mob.hp < best.hp):
+            best = mob
+    return best
+
+def upto(n):
+    items = []
+    for i in range(3):
+        items.append(i * n)
+    return items
 
 def bump(values, i=0):
     values[i] += 1
@@ -117,6 +142,48 @@ _HOLES = {
     "set": ["NUMBERS", "NUMBERS", "{{40, 8, 3, 17}}", "frozenset(PLAIN)", "sorted(NUMBERS)"],
     "rows": ["[row] * 2", "[[0] * 4] * 2", "[row, [0] * 4]", "[row, state.row]", "[row, row[:]]"],
     "np": ["HEIGHT[{a}]", "HEIGHT[{a}]", "HUGE[{a}]", "WALL[{a}]", "BYTES[{a}]", "({np} > 1)"],
+    "list": [
+        "p",
+        "q",
+        "r",
+        "p",
+        "q",
+        "r",
+        "({list} if {t} else {list})",
+        "[{list}, {list}][{bit}]",
+    ],
+    "bit": ["state.a % 2", "action % 2", "state.flag"],
+    "name": ["p", "q", "r"],
+    "change": [
+        *("{name} = {list}", "{name} = {list}", "{name} = list({list})", "{list}[{a}] += {n}"),
+        *("{list}[1] = {list}[{a}] + 1", "{list}.reverse()", "bump({list})", "{list}.sort()"),
+        *("{name} = min({list}, {list})", "{name} = max(p, q, r, key=sum)"),
+        "[{list}, {list}][{bit}][{a}] = 6",
+    ],
+    "step": ["{change}", "if {t}: {change}", "for _ in range({a}): {change}"],
+    "mob": [
+        *("min(state.mobs, key=lambda m: m.x)", "max(state.mobs, key=lambda m: (m.x, -m.hp))"),
+        *("next(m for m in state.mobs if m.x != 1)", "({mob} if {t} else {mob})"),
+        *("state.mobs[{a} % 3]", "sorted(state.mobs, key=operator.attrgetter('x'))[{bit}]"),
+    ],
+    "maybe": [
+        *("weakest(state.mobs)", "next((m for m in state.mobs if m.x > 1), None)"),
+        "min((m for m in state.mobs if m.x), key=lambda m: m.hp, default=None)",
+    ],
+    "grow": [
+        *("row.append({n})", "row.extend(state.row)", "row += [{n}]", "row.insert({n}, 5)"),
+        *("out += row.pop()", "out += row.pop({n})", "row.remove({a})", "del row[{a}]"),
+        *("row *= 2", "row[1:2] = [{n}, 3]", "del row[:1]", "row = upto({n}) + row"),
+    ],
+    "key": [
+        *("None", "lambda x: x % 2", "lambda x: (x % 2, x > 2)", "lambda x: x * 0.1", "abs"),
+        *("lambda x: [x // 3]", "lambda x: 0", "lambda x: -bump(row, 1) % 3"),
+    ],
+    "tuple": ["({a}, {a})", "({a}, {a})", "({a},)", "Cell({a}, 1)", "({a}, 1, {n})"],
+    "case": [
+        *("(0, y)", "(y, 1 | 2)", "(y, 0) | (1, y)", "[y, *_] if y > 1", "(2, _ as y)"),
+        *("(*_, y)", "(y,)", "(1, 1, y)", "(y, z) if y == z"),
+    ],
     "op": ["+", "+", "-", "*", "&", "|", "^"],
 }
 KINDS = {
@@ -168,6 +235,74 @@ KINDS = {
         "bump(shared(1))\nout = shared(1)[0]",
         "f = lambda x=bump(row), y=10 * bump(row): x - y\nout = f()",
         "pair = (1, 2) if {t} else [1, 2]\nout = pair == [1, 2]",
+    ],
+    "chosen lists": [
+        "p, q, r = row, [1, 2, 3, 4], [4, 0, {n}, 1]\nfirst, second = p, q\n"
+        + "{step}\n" * 4
+        + "out = digits(p + q + r) + digits(first + second)"
+    ],
+    "chosen records": [
+        "{mob}.hp = 7\n{mob}.hp //= 2\nout = {mob}.hp",
+        "one, other = {mob}, {mob}\none.hp = {n}\nother.hp //= 2\nout = one.hp",
+        "one = {mob}\nstate.mobs[1].bag[{bit}] = 3\none.bag[0] = one.bag[1]\nout = one.bag[0]",
+        "one = {mob}\nif {t}:\n    one.hp = 1\nelse:\n    {mob}.hp = 2\nout = one.hp",
+        "one, out = {maybe}, 0\nif one is not None:\n    one.hp = {n}",
+        "one, out = {maybe}, 0\nif one and one.hp > 0:\n    one.hp -= 1",
+        "one = {maybe}\nif not one:\n    return 1, True\none.bag.reverse()\nout = one.x",
+        "out = ({maybe} or state.mobs[0]).hp",
+        "out = 0\nfor i, m in enumerate(sorted(state.mobs, key=lambda m: m.x)):\n    m.hp = i",
+    ],
+    "tables": [
+        "beast = BEASTS[{a}]\nout = beast.hp + 10 * len(beast.drops) + 100 * sum(beast.drops)",
+        "beast = BEASTS[0] if {t} else BEASTS[{a}]\nbeast.hurt({mob})\nout = beast.drops[0]",
+        "out = max(BEASTS, key=lambda beast: beast.hp % ({a} + 2)).hp",
+        "line = MAZE[{a}]\nout = (line[1] == '#') + 2 * len(line) + 16 * ('##' in line)",
+        "line = MAZE[0] if {t} else MAZE[2]\nout = line[{n}] == '#'",
+        "out = digits(cell == '#' for cell in reversed(MAZE[{a}]))",
+        "doors, out = DOORS[{a}], 0\nfor door in doors:\n    out = 10 * out + door + 1",
+        "doors = DOORS[{a}]\nout = ({a} in doors) + (2 * doors[-1] if doors else 9)",
+        "out = LINKS[{bit}][{a}, 1]",
+        "links = LINKS[{bit}]\nout = links.get(({a}, {bit}), 0)",
+        "out = (bump, sum, len, max)[{a}](row) + 100 * row[0]",
+    ],
+    "growing": [
+        "out, same = 0, row\n{grow}\n{grow}\nout += 10 * digits(row + same)",
+        "out = 0\nfor _ in range(2): {grow}\nout += 10 * digits(row)",
+        "out = 0\nif {t}: {grow}\nelse: {grow}\nout += 10 * digits(row)",
+        "out = 0\nif {t}:\n    row = upto({n})\n    row.append(1)\n{grow}\nout += digits(row)",
+        "out = sum(digits(upto(i)) for i in range({a}))",
+        "out = 0\nfor x in row:\n    if len(row) < 6: {grow}\n    out += x",
+        "out, back = 0, reversed(row)\n{grow}\nout = digits(back)",
+        "state.row.append({a})\nout = state.row.pop({a})",
+    ],
+    "order": [
+        "out = digits(sorted(state.row + row[: {{}}.get(0, 3)], key={key}, reverse={t}))",
+        "out = digits(sorted([state.c, -1, *row], key={key}))",
+        "state.row.sort(key={key}, reverse=True)\nout = 0",
+        "out = digits(i for _, i in sorted(zip(state.row, (2, 0, 3, 1))))",
+        "out = {tuple} {test} {tuple}",
+        "out = row {test} state.row",
+        "out = digits(min((x % 2, -x) for x in state.row) + max(({a}, 1), ({a}, {a})))",
+        "match {tuple}:\n    case {case}: out = y\n    case {case}: out = 9 + y\n"
+        "    case _: out = -1",
+        "y = 7\nmatch Cell({a}, {a}):\n    case Cell(y, 1) if y: y += 10\n"
+        "    case Cell(y=2): y += 20\nout = y",
+        "cell = Cell({n}, 2)._replace(y={n})\nout = cell.total() + 100 * cell._asdict()['y']",
+        "out = Cell._make(row[:2]).total() + len(Cell(1, {n})._fields)",
+    ],
+    "constants": [
+        "out = math.prod([2, 3]) * {n} + math.gcd(12, 18) + pow(3, 4, 5)",
+        "out = digits(row[i] * row[j] for i, j in itertools.combinations(range(4), 2))",
+        "out = list(itertools.accumulate(PLAIN))[{a}] + bisect.bisect(PLAIN, 6)",
+        "out = np.cumsum([1, 2, 3, 4])[{a}] + HEIGHT.max() + int(np.sqrt(17))",
+        "out = functools.reduce(lambda x, y: 2 * x + y, (i for i in PLAIN)) + {n}",
+        "out = len('a b c'.split()) + int('-'.join(map(str, PLAIN))[2]) + len(set(PLAIN))",
+        "p = [1, 2]\nq = next(filter(len, [p]))\nq[0] = {n}\nout = p[0]",
+        "p = [1, 2]\nq = itertools.chain(p)\np[0] = 5\nout = sum(q)",
+        "p = [3, 2]\nheapq.heapify(p)\nout = p[0]",
+        "p = heapq.nsmallest(2, PLAIN)\np[{bit}] = 0\nout = digits(p + PLAIN)",
+        "out = first(itertools.chain({set}))",
+        "out = sum(map(lambda x: bump(row), PLAIN))",
     ],
     "numpy": [
         "out = {np} {op} {np}",
