@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fpga_gym_compiler.python import constants, integers, packing
+from fpga_gym_compiler.python import constants, integers, numpy_scalars, packing
 from fpga_gym_compiler.python.graph import Node, Number, Refusal
 from fpga_gym_compiler.python.memory import CONSTANT, WHOLE_LIST, Memory, christen
 from fpga_gym_compiler.python.values import (
@@ -26,7 +26,6 @@ from fpga_gym_compiler.python.values import (
     Row,
     Token,
     Unknown,
-    boolean,
     integer,
     is_constant,
     is_list,
@@ -147,7 +146,7 @@ def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool =
     while waiting:
         if type(waiting[0]) is tuple and not isinstance(holders[0], dict):
             waiting[:1] = waiting[0]
-        if _varies(step := waiting.pop(0)) and all(map(constants.is_dict, holders)):
+        if _may_miss(holders, step := waiting.pop(0)):
             slots, index = _keyed(memory, holders, index, step)
         elif _varies(step) or (every_index and _is_index(holders[0], step)):
             count, position = _length(memory, holders), integer(step)
@@ -164,6 +163,13 @@ def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool =
     # A lane whose index is out of range stops, so it can be taken not to be.
     most = min(max(g.bounds(index)[1], 0), len(slots) - 1)
     return _Reach(slots, integers.part(g, index, 0, 0, most))
+
+
+def _may_miss(holders: Sequence[Any], step: Step) -> bool:
+    """Whether the step is a key that some of these dicts may lack."""
+    if isinstance(step, Attribute) or not all(map(constants.is_dict, holders)):
+        return False
+    return _varies(step) or (constants.is_data(step) and any(step not in it for it in holders))
 
 
 def _keyed(memory: Memory, tables: Sequence[Any], which: Number, key: Any) -> _Reach:
@@ -362,14 +368,16 @@ def ordered(memory: Memory, test: Any, a: Any, b: Any) -> Any:
     if _kind(a) != _kind(b):
         raise TypeError("a list and a tuple are in no order. Convert one of them.")
     g, xs, ys = memory.graph, memory.items(a), memory.items(b)
-    result, is_tied = 0, 1
+    result, is_tied, answers = 0, 1, []
     for x, y in zip(xs, ys, strict=False):
         if (ties := 1 if x is y and not isinstance(x, float) else equal(memory, x, y)) != 1:
+            answers.append(ordered(memory, test, x, y))
             decides = g.both(is_tied, g.negation(ties))
-            result = g.either(result, g.both(decides, number(ordered(memory, test, x, y))))
+            result = g.either(result, g.both(decides, number(answers[-1])))
         if (is_tied := g.both(is_tied, ties)) == 0:
             break
-    return boolean(g.either(result, g.both(is_tied, int(test(len(xs), len(ys))))))
+    result = g.either(result, g.both(is_tied, int(test(len(xs), len(ys)))))
+    return numpy_scalars.typed(test, answers, result)
 
 
 def is_same(memory: Memory, a: Any, b: Any) -> Number:

@@ -14,6 +14,7 @@ from typing import Any
 from fpga_gym_compiler.python import access, constants, draws, pure, syntax
 from fpga_gym_compiler.python.functions import Functions
 from fpga_gym_compiler.python.graph import Node, Refusal
+from fpga_gym_compiler.python.lists import Lists
 from fpga_gym_compiler.python.memory import CONSTANT, Memory
 from fpga_gym_compiler.python.operators import FUNCTIONS
 from fpga_gym_compiler.python.values import (
@@ -36,13 +37,13 @@ Keywords = Mapping[str, Any]
 
 _READING = ("count", "get", "index", "bit_count", "bit_length")
 _VIEWS = ("items", "keys", "values")
-_CACHED = type(functools.cache(id))
 
 
 class Calls:
     def __init__(self, memory: Memory, run: Callable[[Closure, Sequence[Any], Keywords], Any]):
         self._memory, self._run = memory, run
         self.functions, self.drawing = Functions(memory, self.call), draws.Drawing(memory)
+        self.lists = Lists(memory, self.functions)
 
     def call(self, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
         if isinstance(function, Method):
@@ -54,7 +55,7 @@ class Calls:
             return self._memory.each_option(among, lambda it: self.call(it, args, keywords))
         if not is_constant(function):
             misfit(function, "a function")
-        if type(function) is _CACHED:
+        if type(function) is constants.CACHED:
             return self._cached(function.__wrapped__, args, keywords)
         if _is_own(function):
             return self._run(_closure(function), args, keywords)
@@ -96,7 +97,7 @@ class Calls:
         if isinstance(function, enum.EnumType) and issubclass(function, enum.IntEnum):
             if not (is_known and pure.is_pure(function)):
                 return self._member_of(function, *args)
-        elif constants.is_dict(owner) or type(owner) in (list, range) or constants.is_tuple(owner):
+        elif constants.is_dict(owner) or _is_like_a_list(owner):
             is_lookup = is_known and name in _READING and constants.is_data(owner)
             return function(*args) if is_lookup else self._method(owner, name, args, keywords)
         refuse = functools.partial(self._not_compiled, function, owner, name)
@@ -167,7 +168,7 @@ class Calls:
             raise Refusal(f"a dict's {name}() is not compiled. Write it whole, as {{key: value}}.")
         if isinstance(owner, Unknown) or not is_sequence(owner):
             misfit(owner, f"something that has {name}()")
-        return self.functions.method(owner, name, *args, **keywords)
+        return self.lists.method(owner, name, *args, **keywords)
 
 
 def may_act(tree: ast.expr, meaning: Callable[[str], Any]) -> bool:
@@ -193,6 +194,10 @@ def may_act(tree: ast.expr, meaning: Callable[[str], Any]) -> bool:
 def _is_own(function: Any) -> bool:
     """Whether it is Python that an author wrote for the rules."""
     return isinstance(function, FunctionType) and not constants.is_library(function)
+
+
+def _is_like_a_list(value: Any) -> bool:
+    return type(value) in (list, range, bytes) or constants.is_tuple(value)
 
 
 def _makes_named_tuples(function: Any) -> bool:

@@ -22,6 +22,8 @@ import numpy as np
 from fpga_gym_compiler.python.graph import Refusal
 
 MOST_ITEMS = 20_000
+CACHED = type(functools.cache(id))
+FIELD = type(vars(namedtuple("Pair", "a b"))["a"])
 
 _NUMBERS = {bool, int, float, np.bool_, np.int64, np.float16, np.float32, np.float64}
 _SEQUENCES = {list, tuple, range, str, np.str_, bytes, np.ndarray}
@@ -30,7 +32,7 @@ _HARMLESS = {"new", "init", "repr", "str", "format", "getnewargs", "reduce_ex", 
 _HARMLESS |= {"class_getitem", "annotate", "annotate_func"}
 # What a class may hold that gives an attribute with none of the author's code being run.
 _PASSIVE = (FunctionType, classmethod, staticmethod, GetSetDescriptorType, MemberDescriptorType)
-_LOOKUPS = {*_PASSIVE, MethodDescriptorType, type(vars(namedtuple("Pair", "a b"))["a"])}
+_LOOKUPS = {*_PASSIVE, MethodDescriptorType, FIELD}
 
 
 class Unordered(dict[Any, Any]):

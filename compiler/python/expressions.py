@@ -30,6 +30,7 @@ from fpga_gym_core import checks
 
 MOST_ITERATIONS = 100_000
 
+_Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
     ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
@@ -147,9 +148,7 @@ class Expressions(ABC):
         return List(self._tuple(tree))
 
     def _set(self, tree: ast.Set) -> frozenset[Any]:
-        if not constants.is_data(items := self._tuple(tree)):
-            raise Refusal("a set can hold only constants. Use a tuple.")
-        return constants.SetDisplay(items)
+        return _as_set(self._tuple(tree))
 
     def _dict(self, tree: ast.Dict) -> dict[Any, Any]:
         result: dict[Any, Any] = {}
@@ -264,7 +263,14 @@ class Expressions(ABC):
     def _listcomp(self, tree: ast.ListComp) -> List:
         return List(self.functions.whole(self._generatorexp(tree)))
 
-    def _generatorexp(self, tree: ast.GeneratorExp | ast.ListComp) -> Stream:
+    def _setcomp(self, tree: ast.SetComp) -> frozenset[Any]:
+        return _as_set(self.functions.whole(self._generatorexp(tree)))
+
+    def _dictcomp(self, tree: ast.DictComp) -> dict[Any, Any]:
+        pair = ast.copy_location(ast.Tuple([tree.key, tree.value], ast.Load()), tree)
+        return self.functions.dictionary(self._generatorexp(ast.ListComp(pair, tree.generators)))
+
+    def _generatorexp(self, tree: _Comprehension) -> Stream:
         home, file = self.frame, self.file
         first = self.evaluate(tree.generators[0].iter)
 
@@ -289,9 +295,7 @@ class Expressions(ABC):
             self.memory.forget(self.frame)
         self.frame, self.file = frame, file
 
-    def _generated(
-        self, tree: ast.GeneratorExp | ast.ListComp, values: Any, depth: int, there: Number
-    ) -> Items:
+    def _generated(self, tree: _Comprehension, values: Any, depth: int, there: Number) -> Items:
         clause, g, only_if = tree.generators[depth], self.graph, self.memory.only_if
         items = self.functions.iterate(values)
         while pulled := only_if(there, next, items, None):
@@ -335,6 +339,12 @@ class Expressions(ABC):
             value = self.evaluate(keyword.value)
             keywords = dict(**keywords, **({keyword.arg: value} if keyword.arg else value))
         return self.calls.call(function, args, keywords)
+
+
+def _as_set(items: tuple[Any, ...]) -> frozenset[Any]:
+    if not constants.is_data(items):
+        raise Refusal("a set can hold only constants. Use a tuple, or a list of flags.")
+    return constants.SetDisplay(items)
 
 
 def _is_listed(value: Any) -> bool:

@@ -12,9 +12,10 @@ import numpy as np
 from fpga_gym_compiler.python import access, constants, integers, recipes, sorting
 from fpga_gym_compiler.python.constants import check_length
 from fpga_gym_compiler.python.graph import Node, Number, Refusal, folded, is_bit, is_real
-from fpga_gym_compiler.python.memory import CONSTANT, Memory
+from fpga_gym_compiler.python.memory import Memory
 from fpga_gym_compiler.python.values import (
     Among,
+    Choice,
     Items,
     List,
     Maybe,
@@ -23,10 +24,8 @@ from fpga_gym_compiler.python.values import (
     Stream,
     Token,
     boolean,
-    described,
     integer,
     is_constant,
-    is_list,
     is_number,
     is_sequence,
     misfit,
@@ -45,8 +44,10 @@ class Functions:
             dict: self.dictionary,
             divmod: self._divmod,
             enumerate: self._enumerate,
+            filter: self._filter,
             len: self._length,
             list: lambda values=(): List(self.whole(values)),
+            map: self._map,
             max: lambda *values, **more: self._extreme(max, values, **more),
             min: lambda *values, **more: self._extreme(min, values, **more),
             next: self._next,
@@ -180,6 +181,25 @@ class Functions:
 
         return Stream(items)
 
+    def _map(self, function: Any, first: Any, *others: Any) -> Stream:
+        def items() -> Items:
+            for there, row in self.iterate(self._zip(first, *others) if others else first):
+                args = row if others else [row]
+                yield there, self._memory.only_if(there, self._call, function, args, {})
+
+        return Stream(items)
+
+    def _filter(self, test: Any, values: Any) -> Stream:
+        def passes(item: Any) -> Number:
+            return self.truth(item if test is None else self._call(test, [item], {}))
+
+        def items() -> Items:
+            for there, item in self.iterate(values):
+                if wanted := self._graph.both(there, self._memory.only_if(there, passes, item)):
+                    yield wanted, item
+
+        return Stream(items)
+
     def _zip(self, *columns: Any, strict: bool = False) -> Stream:
         def items() -> Items:
             return ((1, row) for row in zip(*map(self.certain, columns), strict=strict))
@@ -252,17 +272,17 @@ class Functions:
         terms = [select(there, _numeric(item), 0) for there, item in self.iterate(values)]
         if isinstance(start, bool):  # added to NumPy's bools, it would keep them bools
             self._apply(operator.add, start, terms[0] if terms else 0)
-        total = self._apply(operator.add, self._total([*map(number, terms)]), number(start))
+        total = self._apply(operator.add, self.total([*map(number, terms)]), number(start))
         return self._operators.made(total, recipes.total, [start, *terms])
 
-    def _total(self, terms: Sequence[Number]) -> Number:
+    def total(self, terms: Sequence[Number]) -> Number:
         g = self._graph
         if all(map(is_bit, terms)) and (word := self._in_one_word(terms)) is not None:
             return integers.bit_count(g, word)
         if not any(map(is_real, terms)):
             return integers.total(g, terms)
         half = len(terms) // 2
-        return g.add(self._total(terms[:half]), self._total(terms[half:])) if half else terms[0]
+        return g.add(self.total(terms[:half]), self.total(terms[half:])) if half else terms[0]
 
     def _in_one_word(self, flags: Sequence[Number]) -> Number | None:
         """Flags side by side, if they mostly are so already."""
@@ -315,9 +335,9 @@ class Functions:
         is_loose = constants.is_set(values) and not constants.has_one_order(values)
         if is_loose and more.get("key") is None and constants.is_data(values):
             values = sorted(values)  # no two are equal, so their order cannot show
-        return List(self._sorted(self.whole(values), **more))
+        return List(self.ranked(self.whole(values), **more))
 
-    def _sorted(self, items: Sequence[Any], *, key: Any = None, reverse: Any = False) -> Any:
+    def ranked(self, items: Sequence[Any], *, key: Any = None, reverse: Any = False) -> Any:
         keys = items if key is None else [self._call(key, [item], {}) for item in items]
         return self._memory.either_way(
             self.truth(integer(reverse)),
@@ -329,9 +349,8 @@ class Functions:
         g, memory = self._graph, self._memory
         if constants.is_data(values) and constants.is_data(wanted):
             return int(wanted in values)
-        if isinstance(values, Token) and self._rows(values):
-            index, rows = self._rows(values) or (0, ())
-            return g.choose(index, [self.contains(row, wanted) for row in rows])
+        if isinstance(values, Token | Choice) and (among := memory.among(values)):
+            return number(memory.each_option(among, lambda it: self.contains(it, wanted)))
         if isinstance(values, str):
             if not isinstance(wanted, Token):
                 misfit(wanted, "a string")
@@ -343,78 +362,7 @@ class Functions:
         hits = self._until(values, "`in`", lambda item: access.equal(memory, item, wanted))
         return access.any_hit(memory, wanted, values, [hit for hit, _ in hits])
 
-    def method(self, owner: Any, name: str, /, *args: Any, **keywords: Any) -> Any:
-        """Of a list or a tuple."""
-        g, items = self._graph, self._memory.items(owner)
-        if isinstance(owner, str | Row):
-            misfit(owner, "a list or tuple")
-        if name in ("count", "index"):
-            (wanted,) = args
-            hits = [access.equal(self._memory, item, wanted) for item in items]
-            if name == "count":
-                return self._total(hits)
-            is_found = access.any_hit(self._memory, wanted, items, hits)
-            g.require(is_found, "ValueError: index() does not find that value")
-            found: Number = 0
-            for i, hit in reversed([*enumerate(hits)]):
-                found = g.select(hit, i, found)
-            return found
-        if name == "copy" and not constants.is_tuple(owner):
-            return List(tuple(items))
-        if name not in _CHANGING or not is_list(owner):
-            raise Refusal(
-                f"{described(owner)} has no {name}() that is compiled. Use a loop, or sum(), "
-                f"any(), all() or min()."
-            )
-        if not isinstance(owner, List):
-            raise Refusal(CONSTANT)
-        if name == "sort":
-            with self._memory.unchanging("the key of sort() may not draw or assign. Use sorted()."):
-                changed = self._sorted(items, *args, **keywords)
-            return self._memory.resize(owner, changed)
-        if name == "remove":
-            self._change(owner, "pop", self.method(owner, "index", *args))
-            return None
-        return self._change(owner, name, *args, **keywords)
 
-    def _change(self, owner: List, name: str, /, *args: Any) -> Any:
-        g, memory = self._graph, self._memory
-        if name == "extend":
-            with memory.unchanging("extend() may not draw or assign. Give it a list."):
-                args = (*map(self.whole, args),)
-        elif name in ("pop", "insert") and args:
-            args = (g.known(integer(args[0])), *args[1:])
-        items = list(memory.items(owner))
-        if name == "pop":
-            result = access.load(memory, owner, args or [-1]) if items else 0
-            g.require(int(bool(items)), "IndexError: pop() from an empty list")
-            items = self._without(items, *args)
-        elif name == "insert" and isinstance(args[0], Node):
-            result, items = None, self._with(items, *args)
-        else:
-            result = getattr(items, name)(*args)
-        memory.resize(owner, items)
-        return result
-
-    def _from_start(self, index: Number, count: int) -> Number:
-        return self._graph.select(self._graph.less(index, 0), self._graph.add(index, count), index)
-
-    def _without(self, items: list[Any], index: Number = -1) -> list[Any]:
-        index, select = self._from_start(index, len(items)), self._memory.select
-        pairs = enumerate(itertools.pairwise(items))
-        return [select(self._graph.less(i, index), item, after) for i, (item, after) in pairs]
-
-    def _with(self, items: list[Any], index: Number, new: Any) -> list[Any]:
-        g, select = self._graph, self._memory.select
-        index = g.clamp(self._from_start(index, len(items)), 0, len(items))
-        pairs = enumerate(zip([new, *items], [*items, new], strict=True))
-        return [
-            select(g.less(i, index), item, select(g.equal(i, index), new, before))
-            for i, (before, item) in pairs
-        ]
-
-
-_CHANGING = ("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort")
 _NO_ITEM = "{}() is given no item here. Give it a default"
 
 

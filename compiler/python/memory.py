@@ -131,6 +131,17 @@ class Memory:
         ):
             raise Refusal(why)
 
+    @contextmanager
+    def hiding(self, box: Box, why: str) -> Iterator[None]:
+        """As `unchanging`, and nor may the box be read meanwhile, by any name."""
+        path, origins = self.path, [*self.origins(box)[1]]
+        copies = [copy for origin in origins for copy in self._copies.get(origin, ())]
+        hidden = dict.fromkeys([box, *origins, *copies], Unknown(why))
+        self.path = path._replace(contents={**path.contents, **hidden})
+        with self.unchanging(why):
+            yield
+        self.path = path
+
     def has_changed(self, before: Path) -> bool:
         """Whether a list or a field may have been assigned since."""
         now, then = self.path.contents, before.contents
@@ -176,7 +187,7 @@ class Memory:
         changes |= dict.fromkeys([*outdated]) | ({} if box.first is None else {box: contents})
         self.path = self.path._replace(contents={**self.path.contents, **changes})
 
-    def resize(self, box: List, items: Sequence[Any]) -> None:
+    def resize(self, box: Box, items: Sequence[Any]) -> None:
         """As `write`, for items that may be more or fewer than it has."""
         if len(items) != len(self.read(box)):
             constants.check_length(len(items))
@@ -295,7 +306,7 @@ class Memory:
             for path, rival in ((a, b), (b, a)):
                 if box.born > path.since and box not in rival.contents:
                     return path.contents[box]
-            return Unknown(_RESIZED.format(f"line {self.resized[box].line}"))
+            return Unknown(_RESIZED.format(f"line {self.resized.get(box, self.graph.place).line}"))
         return one if one is other else self._blend_contents([one, other], [a, b], pick)
 
     def choose(self, index: Number, options: Sequence[Any]) -> Any:
@@ -370,7 +381,8 @@ class Memory:
         if None not in (tokens := [self.token(value, kind) for value in values]):
             if len(set(tokens)) == 1:
                 return first
-            each = (x.may_be if isinstance(x, Token) else {self.token(x, kind)} for x in values)
+            pairs = zip(values, tokens, strict=True)
+            each: Iterator[Any] = (x.may_be if isinstance(x, Token) else {n} for x, n in pairs)
             return Token(kind, self._picked(pick, tokens), frozenset().union(*each))
         if all(constants.is_dict(value) and value.keys() == first.keys() for value in values):
             agree = all(type(value) is dict and [*value] == [*first] for value in values)

@@ -44,8 +44,8 @@ def matches(tracer: Expressions, subject: Any, pattern: ast.pattern) -> Match:
         case ast.MatchSequence():
             return _sequence(tracer, subject, pattern.patterns)
         case ast.MatchClass() if _is_of(subject, kind := tracer.evaluate(pattern.cls)):
-            names = (*kind.__match_args__[: len(pattern.patterns)], *pattern.kwd_attrs)
-            parts = [constants.attribute(subject, name) for name in dict.fromkeys(names)]
+            fields = (*kind.__match_args__[: len(pattern.patterns)], *pattern.kwd_attrs)
+            parts = [constants.attribute(subject, name) for name in dict.fromkeys(fields)]
             return _all(tracer, parts, [*pattern.patterns, *pattern.kwd_patterns])
     raise Refusal(
         "a `case` takes values, names, sequences and the subject's own named tuple. Use `if` for "

@@ -20,8 +20,8 @@ Refuse = Callable[[], Refusal]
 """What to say if an argument is no constant."""
 
 _MODULES = ("bisect", "functools", "heapq", "itertools", "math", "operator", "statistics")
-_BUILT_IN = """abs all any bin bool bytes chr divmod filter float format frozenset hex int len list
-    map max min oct ord pow range round set slice sorted str sum tuple"""
+_BUILT_IN = """abs all any bin bool bytes chr divmod float format frozenset hex int len list max min
+    oct ord pow range round set slice sorted str sum tuple"""
 # These keep things for later, can tell a copy, change a set, or use files, memory or settings.
 _IMPURE = """cache lru_cache partial tee groupby call is_ is_not iand ior isub ixor
     dump empty empty_like fromfile fromregex genfromtxt load loadtxt memmap ndarray save savetxt

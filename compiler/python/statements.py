@@ -12,9 +12,10 @@ from fpga_gym_compiler.python import access, patterns, syntax
 from fpga_gym_compiler.python.expressions import Expressions
 from fpga_gym_compiler.python.graph import Graph, Node, Number, Place, Refusal
 from fpga_gym_compiler.python.memory import Path
-from fpga_gym_compiler.python.values import Closure, Frame, List, is_list
+from fpga_gym_compiler.python.values import Closure, Frame, List, is_constant, is_list
 
 _RESULT = "result of the call"  # no Python name is like it
+_DEEPEST = 20  # each call takes some 20 of CPython's own 1,000
 
 Way = Callable[[], bool]
 """Traces some statements, and says whether their end can be reached."""
@@ -31,7 +32,7 @@ class Tracer(Expressions):
     def run(self, function: Closure, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         tree, memory = function.tree, self.memory
         if tree in self._running:
-            raise Refusal("recursion has no bound. Write a `for` loop over range(MOST) instead.")
+            self._check_recursion(tree, (*args, *keywords.values()))
         bound = syntax.signature(tree.args, function.defaults).bind(*args, **keywords)
         bound.apply_defaults()
         caller, exits, start = (self.frame, self.file), self._exits, memory.path
@@ -47,6 +48,16 @@ class Tracer(Expressions):
         self.leave(*caller)
         self._exits, memory.path = exits, start._replace(contents=memory.path.contents)
         return result
+
+    def _check_recursion(self, tree: ast.AST, args: tuple[Any, ...]) -> None:
+        if not is_constant(args):
+            raise Refusal("recursion has no bound. Write a `for` loop over range(MOST) instead.")
+        if self._running.count(tree) >= _DEEPEST:
+            raise Refusal(
+                f"recursion goes {_DEEPEST} calls deep at most. Write a `for` loop, or work this "
+                f"out at the top of the file."
+            )
+        self.count_iteration()
 
     def _own_names(self, function: Closure) -> frozenset[str]:
         names, refused = syntax.own_names(function.tree)
@@ -194,7 +205,7 @@ class Tracer(Expressions):
     def _in_place(self, op: ast.operator, values: Any, given: Any) -> Any:
         """`+=` and `*=` change the list itself."""
         if isinstance(op, ast.Add):
-            self.functions.method(values, "extend", given)
+            self.calls.lists.method(values, "extend", given)
         else:
             repeated = self.operate(op, values, given)
             access.store(self.memory, values, [slice(None)], repeated)
@@ -209,7 +220,7 @@ class Tracer(Expressions):
             if isinstance(last, slice) and last.step is None:
                 access.store(self.memory, holder, [last], ())
             elif is_list(holder) and not isinstance(last, slice):
-                self.functions.method(holder, "pop", last)
+                self.calls.lists.method(holder, "pop", last)
             else:
                 raise syntax.not_taken(tree)
 

@@ -22,8 +22,6 @@ _WHY_NOT: dict[type[ast.AST], str] = {
     ast.ClassDef: "a class inside the rules is not compiled. Move it to the top of the file.",
     ast.Delete: "`del` takes only an element or a plain slice of a list. Leave the rest in place.",
     ast.Yield: "`yield` is not compiled. Return a list or a tuple.",
-    ast.SetComp: "a set has no fixed size. Use a list of flags, or the bits of an integer.",
-    ast.DictComp: "a dict is not built by a loop. Use a list, or write out each key.",
 }
 _WHY_NOT |= {ast.ImportFrom: _WHY_NOT[ast.Import], ast.YieldFrom: _WHY_NOT[ast.Yield]}
 
@@ -37,11 +35,15 @@ def place(file: str, line: int) -> Place:
     return Place(file, line, linecache.getline(file, line).strip())
 
 
+def source_of(function: FunctionType) -> str:
+    """All of its file, as that is now."""
+    linecache.checkcache(file := function.__code__.co_filename)
+    return "".join(linecache.getlines(file, function.__globals__))
+
+
 def tree_of(function: FunctionType) -> ast.FunctionDef | ast.Lambda:
     code = function.__code__
-    linecache.checkcache(code.co_filename)
-    source = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    found = _functions(source).get((code.co_name, code.co_firstlineno), [])
+    found = _functions(source_of(function)).get((code.co_name, code.co_firstlineno), [])
     if len(found) != 1:
         raise Refusal(
             f"the source of {code.co_name} is not at {code.co_filename}:{code.co_firstlineno}. "

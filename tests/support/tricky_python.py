@@ -86,6 +86,8 @@ def weakest(mobs):
             best = mob
     return best
 
+def fibonacci(n): return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
 def upto(n):
     items = []
     for i in range(3):
@@ -135,6 +137,8 @@ _HOLES = {
     "items": [
         *("(i for i in range(1, 6) if i > {n})", "zip(PLAIN, state.row)", "range({a})"),
         *("reversed(state.row)", "later({n})", "(bump(row) for _ in range(3))", "PLAIN"),
+        *("map(lambda x: bump(row), range({a}))", "map(max, row, PLAIN)", "filter(None, row)"),
+        "filter(lambda x: bump(row) > x, range({a}))",
         "(bump(row, j) for i in range(3) if i < {a} for j in range(2))",
         "(j for i in range(3) if i < {a} for j in (bump(row), 1))",
         "(j for i in range(3) if i < {a} for j in (bump(row) for _ in range(2)))",
@@ -173,7 +177,13 @@ _HOLES = {
     "grow": [
         *("row.append({n})", "row.extend(state.row)", "row += [{n}]", "row.insert({n}, 5)"),
         *("out += row.pop()", "out += row.pop({n})", "row.remove({a})", "del row[{a}]"),
-        *("row *= 2", "row[1:2] = [{n}, 3]", "del row[:1]", "row = upto({n}) + row"),
+        *(
+            "row *= 2",
+            "row[1:2] = [{n}, 3]",
+            "del row[:1]",
+            "row.extend(row[-1] + 1 for _ in 'ab')",
+            "row = upto({n}) + row",
+        ),
     ],
     "key": [
         *("None", "lambda x: x % 2", "lambda x: (x % 2, x > 2)", "lambda x: x * 0.1", "abs"),
@@ -236,12 +246,13 @@ KINDS = {
         "f = lambda x=bump(row), y=10 * bump(row): x - y\nout = f()",
         "pair = (1, 2) if {t} else [1, 2]\nout = pair == [1, 2]",
     ],
-    "chosen lists": [
+    "choices": [
         "p, q, r = row, [1, 2, 3, 4], [4, 0, {n}, 1]\nfirst, second = p, q\n"
         + "{step}\n" * 4
         + "out = digits(p + q + r) + digits(first + second)"
-    ],
-    "chosen records": [
+    ]
+    * 7
+    + [
         "{mob}.hp = 7\n{mob}.hp //= 2\nout = {mob}.hp",
         "one, other = {mob}, {mob}\none.hp = {n}\nother.hp //= 2\nout = one.hp",
         "one = {mob}\nstate.mobs[1].bag[{bit}] = 3\none.bag[0] = one.bag[1]\nout = one.bag[0]",
@@ -258,11 +269,11 @@ KINDS = {
         "out = max(BEASTS, key=lambda beast: beast.hp % ({a} + 2)).hp",
         "line = MAZE[{a}]\nout = (line[1] == '#') + 2 * len(line) + 16 * ('##' in line)",
         "line = MAZE[0] if {t} else MAZE[2]\nout = line[{n}] == '#'",
-        "out = digits(cell == '#' for cell in reversed(MAZE[{a}]))",
+        "out = first(i for i, cell in enumerate(reversed(MAZE[{a}])) if cell == '#')",
         "doors, out = DOORS[{a}], 0\nfor door in doors:\n    out = 10 * out + door + 1",
         "doors = DOORS[{a}]\nout = ({a} in doors) + (2 * doors[-1] if doors else 9)",
         "out = LINKS[{bit}][{a}, 1]",
-        "links = LINKS[{bit}]\nout = links.get(({a}, {bit}), 0)",
+        "links = LINKS[{bit}]\nout = links.get(({a}, {bit}), 0) + 10 * (({a}, 0) in links)",
         "out = (bump, sum, len, max)[{a}](row) + 100 * row[0]",
     ],
     "growing": [
@@ -281,6 +292,8 @@ KINDS = {
         "state.row.sort(key={key}, reverse=True)\nout = 0",
         "out = digits(i for _, i in sorted(zip(state.row, (2, 0, 3, 1))))",
         "out = {tuple} {test} {tuple}",
+        "out = (({np},) < (2,)) + ((1, {n}) < ({np}, 2))",
+        "same = row\nrow.sort(key=lambda x: same.count(x))\nout = digits(row)",
         "out = row {test} state.row",
         "out = digits(min((x % 2, -x) for x in state.row) + max(({a}, 1), ({a}, {a})))",
         "match {tuple}:\n    case {case}: out = y\n    case {case}: out = 9 + y\n"
@@ -302,7 +315,9 @@ KINDS = {
         "p = [3, 2]\nheapq.heapify(p)\nout = p[0]",
         "p = heapq.nsmallest(2, PLAIN)\np[{bit}] = 0\nout = digits(p + PLAIN)",
         "out = first(itertools.chain({set}))",
-        "out = sum(map(lambda x: bump(row), PLAIN))",
+        "out = functools.reduce(lambda x, y: bump(row), PLAIN)",
+        "out = {{i * i: x for i, x in enumerate(row)}}[{a} ** 2] + fibonacci(7)",
+        "out = {n} in {{x % 3 for x in PLAIN}}",
     ],
     "numpy": [
         "out = {np} {op} {np}",
