@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 from fpga_gym_compiler.netlist import MAX_HANDLED_BITS, MAX_OPERATORS
 from fpga_gym_compiler.python import faults, syntax, verilog
 from fpga_gym_compiler.python.graph import WIRING, Graph, Place, Refusal, is_real, needed_by, width
-from fpga_gym_compiler.python.ports import Inputs, Outputs
+from fpga_gym_compiler.python.ports import CLOCK, Inputs, Outputs, asks_for
 from fpga_gym_compiler.python.statements import Tracer
 from fpga_gym_compiler.python.values import Draws, is_number, is_sequence, number
 from fpga_gym_core import Design, DesignError, Layout, checks
 
-_ROLES = ("reset", "tick", "observe")
+ROLES = ("reset", "tick", "observe")
 _FRACS = range(16, 25)
 _CPYTHON_RAISES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -45,7 +45,7 @@ class Translation(NamedTuple):
 def translate(design: Design) -> Translation:
     """What cannot be compiled raises a `DesignError` with its file and line, and a way out."""
     known: dict[str, int] = {}
-    functions = {role: _Function(design, role, known) for role in _ROLES}
+    functions = {role: _Function(design, role, known) for role in ROLES}
     modules = {role: function.module(bool(known)) for role, function in functions.items()}
     _check_size(modules.values())
     source = verilog.comment(Path(design.rules.tick.__code__.co_filename).name)
@@ -102,8 +102,11 @@ class _Function:
         design, tracer = self._design, self._tracer
         layouts: dict[str, Layout] = {"state": design.state, "options": design.options}
         layouts |= {"action": design.action} if self._role == "tick" else {}
+        offered = design.ports()[f"{design.name}_{self._role}"].inputs
+        clock = {name: offered[name] for name in CLOCK if name in offered}
+        layouts |= {name: it for name, it in clock.items() if asks_for(self._function, name)}
         ports = self._ports(layouts)
-        taken = {name: ports[name] for name in self._parameters(ports)}
+        taken = {name: ports[name] for name in self._parameters(ports, [*(ports | clock)])}
         result = tracer.calls.call(self._function, (), taken)
         self._collect(ports["state"], result)
         outputs = self._outputs.finish()
@@ -135,15 +138,15 @@ class _Function:
         ports = {name: inputs.value(name, it, fixed.get(name, "")) for name, it in layouts.items()}
         return ports if self._role == "observe" else ports | {"random": Draws()}
 
-    def _parameters(self, ports: Mapping[str, Any]) -> list[str]:
+    def _parameters(self, ports: Mapping[str, Any], offered: Sequence[str]) -> list[str]:
         parameters = inspect.signature(self._function).parameters
         for name, parameter in parameters.items():
             if name not in ports and parameter.default is parameter.empty:
                 noise = " For noise, draw it in reset and tick, and keep it in the state."
-                hint = noise if name == "random" else checks.hint(name, ports)
+                hint = noise if name == "random" else checks.hint(name, offered)
                 raise Refusal(
                     f"{self._role} is given no {name!r}.{hint} It may take "
-                    f"any of: {', '.join(ports)}."
+                    f"any of: {', '.join(offered)}."
                 )
         return [name for name in parameters if name in ports]
 

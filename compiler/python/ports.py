@@ -1,5 +1,6 @@
 """Between a module's ports and the Python values that stand for them."""
 
+import inspect
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -34,7 +35,15 @@ from fpga_gym_compiler.python.values import (
 from fpga_gym_compiler.python.verilog import Output
 from fpga_gym_core import Array, Bits, Fixed, Layout, Scalar, Struct
 
+CLOCK = ("elapsed", "time_limit")
+
 _MOST_FLOAT_BITS = 53
+
+
+def asks_for(function: Any, name: str) -> bool:
+    """Of the clock's ports. A parameter with a default is the author's own, and keeps that."""
+    parameter = inspect.signature(function).parameters.get(name)
+    return parameter is not None and parameter.default is parameter.empty
 
 
 def _parts(layout: Layout, start: int) -> dict[Any, tuple[Layout, int]]:

@@ -1,5 +1,6 @@
 """What a device needs to know of an env: its sources, and the layout of each bus."""
 
+import inspect
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -207,8 +208,22 @@ class Design(Signature):
         """Every layout. Their reprs say all there is to say of them."""
         return self.state, self.options, self.action, self.obs, self.info, self.reward
 
+    @cached_property
+    def reads_time_limit(self) -> bool:
+        """Whether `tick` or `observe` has that port, so that no wrapper can keep it from them."""
+        if self.rules is not None:
+            functions = (getattr(self.rules, role) for role in ("tick", "observe"))
+            return any("time_limit" in inspect.signature(it).parameters for it in functions)
+        texts = (path.read_bytes().replace(b"\0", b"") for path in self.sources)  # may be UTF-16
+        code = (re.sub(rb"//[^\n]*|/\*.*?\*/", b" ", text, flags=re.S) for text in texts)
+        declared = re.compile(rb"\binput\b[^;]*\btime_limit\b")
+        return self.language == "verilog" and any(map(declared.search, code))
+
     def ports(self) -> dict[str, Ports]:
-        """Those of each of the three modules, by its name. An empty bus is no port."""
+        """Those of each of the three modules, by its name. An empty bus is no port.
+
+        `elapsed` is the ticks that led to `state` in this episode. A `time_limit` of 0 is none.
+        """
 
         def present(**layouts: Layout) -> dict[str, Layout]:
             return {name: layout for name, layout in layouts.items() if layout.bits}
@@ -217,12 +232,13 @@ class Design(Signature):
             random = Raw(random_bits)
             return present(state=self.state, options=self.options, **others, random=random)
 
+        clock = {"elapsed": UInt(31), "time_limit": UInt(31)}
         reward = self.reward[self.reward_shape] if self.reward_shape else self.reward
         return {
             f"{self.name}_reset": Ports(inputs(self.reset_random_bits), {"next": self.state}),
             f"{self.name}_tick": Ports(
-                inputs(self.tick_random_bits, action=self.action),
+                inputs(self.tick_random_bits, action=self.action) | clock,
                 {"next": self.state, "reward": reward, "terminated": Bool()},
             ),
-            f"{self.name}_observe": Ports(inputs(0), present(obs=self.obs, info=self.info)),
+            f"{self.name}_observe": Ports(inputs(0) | clock, present(obs=self.obs, info=self.info)),
         }

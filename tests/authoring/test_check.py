@@ -46,6 +46,26 @@ def test_a_default_frame_skip_is_no_fault(project, check):
     assert check() == {}
 
 
+def test_the_verilog_and_its_reference_may_tell_the_time(project, check):
+    ports = "input logic [30:0] elapsed, time_limit,\n    output"
+    project.edit(
+        "walk.sv",
+        ("output fixed_t   reward", f"{ports} fixed_t reward"),
+        (REWARD, "reward = 32'(signed'({1'b0, time_limit - elapsed})) * 50_000_000 >>> 16;"),
+        ("output logic [1:0][31:0] obs", f"{ports} logic [1:0][31:0] obs"),
+        (".value(state.goal)", ".value(32'(elapsed) * 32'(time_limit))"),
+    )
+    project.edit(
+        "reference.py",
+        ("options, action)", "options, action, elapsed, time_limit)"),
+        ("(1 if terminated else -0.01)", "(time_limit - elapsed) * 50_000_000 / 2**32"),
+        ("observe(state)", "observe(state, elapsed, time_limit)"),
+        ("state.goal]", "elapsed * time_limit / 2**16]"),
+    )
+    assert check("--set", "max_episode_steps=9") == {}
+    assert "overflows on the way to reward" in check()["overflow"]
+
+
 def test_a_fault_in_the_verilog_ends_the_check(project, check):
     project.edit("walk.sv", (REWARD, ""))
     assert list(check()) == ["lint"]

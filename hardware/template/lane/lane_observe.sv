@@ -14,6 +14,7 @@ module lane_observe
   /* verilator lint_off UNUSEDSIGNAL */
   wire [ STATE_BITS-1:0] state = lane.state;
   wire [OPTION_BITS-1:0] options = settings.options;
+  wire [30:0] elapsed = lane.elapsed, time_limit = settings.time_limit[30:0];
 `ifdef ENV_FAULTS
   fault_t fault;
 `endif

@@ -19,6 +19,7 @@ module lane_tick
   /* verilator lint_off UNUSEDSIGNAL */
   wire [STATE_BITS-1:0] state = lane.state;
   wire [OPTION_BITS-1:0] options = settings.options;
+  wire [30:0] elapsed = lane.elapsed, time_limit = settings.time_limit[30:0];
   wire [(TICK_RANDOM_BITS > 0 ? TICK_RANDOM_BITS : 1)-1:0] random;
   wire [STATE_BITS-1:0] next;
   wire [PLAYERS-1:0][REWARD_BITS-1:0] reward;
@@ -28,7 +29,7 @@ module lane_tick
   rng_t rng;
   lane_t ticked, watched;
   fault_t fault, first;
-  logic [30:0] elapsed, limit;
+  logic [30:0] ticks;
   logic truncated, has_stopped;
 
   random_bits #(.BITS(TICK_RANDOM_BITS)) draw (.rng(lane.rng), .random, .next(rng));
@@ -38,11 +39,10 @@ module lane_tick
   assign fault = '0;
 `endif
 
-  assign has_stopped = FAULTS != 0 && lane.elapsed > MOST_TICKS;
-  assign elapsed = lane.elapsed + 31'(lane.elapsed != MOST_TICKS);
-  assign limit = settings.time_limit[30:0];
-  assign truncated = limit != 0 && (elapsed >= limit || FAULTS != 0 && elapsed == MOST_TICKS);
-  assign ticked = '{state: next, ended: terminated || truncated, elapsed: elapsed, rng: rng};
+  assign has_stopped = FAULTS != 0 && elapsed > MOST_TICKS;
+  assign ticks = elapsed + 31'(elapsed != MOST_TICKS);
+  assign truncated = time_limit != 0 && (ticks >= time_limit || FAULTS != 0 && ticks == MOST_TICKS);
+  assign ticked = '{state: next, ended: terminated || truncated, elapsed: ticks, rng: rng};
   lane_watch watch (.settings, .earlier(fault), .lane(ticked), .lane_next(watched), .first);
 
   always_comb begin

@@ -18,6 +18,7 @@ module lane_watch
   /* verilator lint_off UNUSEDSIGNAL */
   wire [STATE_BITS-1:0] state = lane.state;
   wire [OPTION_BITS-1:0] options = settings.options;
+  wire [30:0] elapsed = lane.elapsed, time_limit = settings.time_limit[30:0];
   wire [OBS_BITS-1:0] obs;
   wire [INFO_BITS-1:0] info;
   /* verilator lint_on UNUSEDSIGNAL */

@@ -11,6 +11,8 @@ import numpy as np
 from fpga_gym_core import Array, Bits, Layout, Struct
 
 _WORD = 2**32 - 1
+_CLOCK = ("elapsed", "time_limit")  # a parameter of such a name keeps its default, if it has one
+_EMPTY = inspect.Parameter.empty
 
 
 class Draws:
@@ -75,7 +77,8 @@ class Grid(list[Any]):
 def call(function: Any, ports: Mapping[str, Any]) -> Any:
     """A function takes, by name, those of the ports that it declares, as a module does."""
     declared = inspect.signature(function).parameters
-    return function(**{name: value for name, value in ports.items() if name in declared})
+    own = {name for name in _CLOCK if name in declared and declared[name].default is not _EMPTY}
+    return function(**{name: ports[name] for name in ports.keys() & declared.keys() - own})
 
 
 def results(rules: Any, ports: Mapping[str, Any], after: Any, has_info: bool) -> dict[str, Any]:
@@ -85,7 +88,9 @@ def results(rules: Any, ports: Mapping[str, Any], after: Any, has_info: bool) ->
         values["reward"], values["terminated"] = call(rules.tick, ports)
     else:
         call(rules.reset, ports)
-    seen = call(rules.observe, {"state": after, "options": ports["options"]})
+    shown = {name: ports[name] for name in ("options", "time_limit")}
+    elapsed = ports["elapsed"] + 1 if "action" in ports else 0
+    seen = call(rules.observe, shown | {"state": after, "elapsed": elapsed})
     values["obs"], values["info"] = seen if has_info else (seen, {})
     return values
 

@@ -227,9 +227,13 @@ def _inputs(
         name: np.zeros((batch.num_envs, records.word_count(node.width)), np.uint32)
         for name, node in netlist.inputs.items()
     }
+    seen = step.after if role == "observe" else step.before
     if "state" in inputs:
-        state = (step.after if role == "observe" else step.before).state
-        records.pack(design.state.fields(), state, inputs["state"])
+        records.pack(design.state.fields(), seen.state, inputs["state"])
+    if "elapsed" in inputs:
+        inputs["elapsed"][:, 0] = seen.lanes["elapsed"]
+    if "time_limit" in inputs:
+        inputs["time_limit"][:] = step.clock(0)["time_limit"]
     if "action" in inputs:
         view = batch.core.view()
         actions = view.actions(step.actions) if view else step.actions

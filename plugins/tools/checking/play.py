@@ -27,6 +27,11 @@ class Step(NamedTuple):
     def resets(self) -> NDArray[np.bool_]:
         return self.before.lanes["ended"]
 
+    def clock(self, lane: int) -> Fields:
+        """The ports that tell a tick the time."""
+        limit = max(self.before.options["max_episode_steps"], 0)
+        return {"elapsed": int(self.before.lanes["elapsed"][lane]), "time_limit": limit}
+
 
 def play(batch: Batch, calls: int) -> Iterator[Step]:
     """From a fresh batch. The actions depend only on the space, the batch's size and the masks."""

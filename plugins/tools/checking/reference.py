@@ -40,6 +40,7 @@ def _expected(reference: Any, options: Any, step: Step, lane: int) -> Fields:
         "state": _state(step.before.state, lane),
         "options": options,
         "random": Draws(step.before.lanes["rng"][lane].tolist()),
+        **step.clock(lane),
     }
     if not step.resets[lane]:
         ports["action"] = _plain(step.actions[lane])

@@ -103,6 +103,7 @@ class Comparison:
     def _results(self, step: Step, lane: int, before: Fields, after: Fields) -> Fields:
         design = self._design
         ports = {"state": as_python(design.state, before), "options": self._options}
+        ports |= step.clock(lane)
         ports["random"] = Draws(step.before.lanes["rng"][lane].tolist())
         if not step.resets[lane]:
             actions = self._view.actions(step.actions) if self._view else step.actions
