@@ -27,7 +27,7 @@ def build_key(design: Design) -> str:
     """It changes with the env's sources and with the compiler's.
 
     Rules in Python may read anything, so only their translation tells them apart. Our own read
-    only our files, which spares every process that time.
+    only our files, so they need not even import the compiler.
     """
     if getattr(design.rules, "__name__", "").startswith(f"{__package__}."):
         return _own_key(design)

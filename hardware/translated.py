@@ -1,35 +1,45 @@
 """A design whose rules are in Python, as one in Verilog."""
 
+import contextlib
 import dataclasses
 import functools
+import inspect
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from fpga_gym_core import Design
+from fpga_gym_core import Design, DeviceError
 from fpga_gym_kit.cache import cached_file, digest
+from fpga_gym_kit.sources import require_unchanged
 
 if TYPE_CHECKING:
     from fpga_gym_compiler.python import Translation
 
 
-@functools.lru_cache(maxsize=64)
-def translation(design: Design) -> "Translation":
-    from fpga_gym_compiler.python import translate
+class _Outcome(NamedTuple):
+    """As much of a translation as devices need."""
 
-    return translate(design)
+    verilog: str
+    faults: list[str]
+    reset_random_bits: int
+    tick_random_bits: int
+
+
+def translation(design: Design) -> "Translation":
+    return _translation(design, _key(design))
 
 
 def faults_of(design: Design) -> Sequence[str]:
     """What may go wrong in play. In Verilog and in C, every operation has a result."""
-    return () if design.rules is None else translation(design).faults
+    return () if design.rules is None else _outcome(design).faults
 
 
 def in_verilog(design: Design) -> Design:
     """Any other design stays as it is."""
     if design.rules is None:
         return design
-    text, modules, _ = translation(design)
+    text, _, reset_bits, tick_bits = _outcome(design)
 
     def write(path: Path) -> None:
         path.write_text(text)
@@ -38,6 +48,54 @@ def in_verilog(design: Design) -> Design:
         design,
         rules=None,
         sources=[cached_file(f"{design.name}-{digest([text])}.sv", write)],
-        reset_random_bits=modules["reset"].random_bits,
-        tick_random_bits=modules["tick"].random_bits,
+        reset_random_bits=reset_bits,
+        tick_random_bits=tick_bits,
     )
+
+
+@functools.lru_cache(maxsize=64)
+def _outcome(design: Design) -> _Outcome:
+    """From the cache on disk, if all that the rules can reach is as it was."""
+    key = _key(design)
+
+    def translated() -> _Outcome:
+        text, modules, faults = _translation(design, key)
+        return _Outcome(text, [*faults], modules["reset"].random_bits, modules["tick"].random_bits)
+
+    def write(path: Path) -> None:
+        path.write_text(json.dumps(translated()))
+        require_unchanged(design.name, str(key), str(_key(design)))
+
+    if key is not None:
+        with contextlib.suppress(DeviceError):  # the built-in envs run with no cache to write to
+            path = cached_file(f"{design.name}-{key}.json", write)
+            return _Outcome(*json.loads(path.read_text()))
+    return translated()
+
+
+@functools.lru_cache(maxsize=64)
+def _translation(design: Design, _: str | None) -> "Translation":
+    """The key is there so that none is stored under a later one than it was made for."""
+    from fpga_gym_compiler.python import translate
+
+    return translate(design)
+
+
+def _key(design: Design) -> str | None:
+    from fpga_gym_compiler.python import ROLES
+    from fpga_gym_compiler.python.reach import reach
+
+    if (reached := reach([getattr(design.rules, role, None) for role in ROLES])) is None:
+        return None
+    described = repr((design.name, design.players, design.layouts()))
+    return digest([reached, described, _translator_digest()])
+
+
+@functools.cache
+def _translator_digest() -> str:
+    """Of all the code that has a say in a translation, the layouts' included."""
+    from fpga_gym_compiler import netlist, python
+
+    folders = [Path(inspect.getfile(it)).parent for it in (python, Design)]
+    files = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    return digest([], [*files, Path(netlist.__file__), Path(__file__)])

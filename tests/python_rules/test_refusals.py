@@ -173,6 +173,12 @@ def test_too_many_operators_names_the_line_that_makes_most(tmp_path, monkeypatch
     )
 
 
+def test_only_so_many_writes_are_passed_on_to_what_a_list_was_chosen_from(tmp_path, monkeypatch):
+    monkeypatch.setattr(python.memory, "_MOST_PASSED_ON", 1)
+    body = "    (state.a if state.n else state.b).reverse()\n    return state.b[0], False"
+    assert re.search(r":9: there are two names .* list\(\)", refusal(HEAD + body, tmp_path))
+
+
 def test_rules_with_no_source():
     rules = types.ModuleType("typed_in")
     exec(RULES + "def observe(): return 0", vars(rules))
