@@ -15,6 +15,7 @@ from fpga_gym_compiler.python.values import (
     Frame,
     Items,
     List,
+    Maybe,
     Partly,
     Stream,
     Unknown,
@@ -29,6 +30,7 @@ from fpga_gym_core import checks
 
 MOST_ITERATIONS = 100_000
 
+_Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
     ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
@@ -110,10 +112,17 @@ class Expressions(ABC):
             is_local = any(tree.id in frame.own for frame in self.frame.chain())
             advice = ("" if is_local else checks.hint(tree.id, known)) or " Assign it first."
             raise Refusal(f"the name {tree.id!r} is not defined.{advice}")
-        if not isinstance(value := names[tree.id], Partly):
+        if isinstance(value := names[tree.id], Partly):
+            why = f"UnboundLocalError: {tree.id} has not been assigned"
+            self.graph.require(value.is_bound, why)
+            value = value.value
+        return self._narrowed(value)
+
+    def _narrowed(self, value: Any) -> Any:
+        """What may be None is plain where a test has told which it is."""
+        if not isinstance(value, Maybe) or isinstance(it := self.graph.known(value.is_there), Node):
             return value
-        self.graph.require(value.is_bound, f"UnboundLocalError: {tree.id} has not been assigned")
-        return value.value
+        return value.value if it else None
 
     def _namedexpr(self, tree: ast.NamedExpr) -> Any:
         value, home = self.evaluate(tree.value), self.frame
@@ -139,9 +148,7 @@ class Expressions(ABC):
         return List(self._tuple(tree))
 
     def _set(self, tree: ast.Set) -> frozenset[Any]:
-        if not constants.is_data(items := self._tuple(tree)):
-            raise Refusal("a set can hold only constants. Use a tuple.")
-        return constants.SetDisplay(items)
+        return _as_set(self._tuple(tree))
 
     def _dict(self, tree: ast.Dict) -> dict[Any, Any]:
         result: dict[Any, Any] = {}
@@ -219,7 +226,7 @@ class Expressions(ABC):
         value = self.evaluate(tree.values[first])
         if first == len(tree.values) - 1:
             return value
-        ways = [lambda: self._boolop(tree, first + 1), lambda: value]
+        ways = [lambda: self._boolop(tree, first + 1), lambda: self._narrowed(value)]
         ways = ways if isinstance(tree.op, ast.And) else ways[::-1]
         return self.memory.either_way(self.functions.truth(value), *ways)
 
@@ -251,12 +258,19 @@ class Expressions(ABC):
                 return boolean(access.is_same(self.memory, a, b))
             case ast.Eq():
                 return boolean(access.equal(self.memory, a, b))
-        return self._apply(_OPERATORS[type(op)], a, b)
+        return access.ordered(self.memory, _OPERATORS[type(op)], a, b)
 
     def _listcomp(self, tree: ast.ListComp) -> List:
         return List(self.functions.whole(self._generatorexp(tree)))
 
-    def _generatorexp(self, tree: ast.GeneratorExp | ast.ListComp) -> Stream:
+    def _setcomp(self, tree: ast.SetComp) -> frozenset[Any]:
+        return _as_set(self.functions.whole(self._generatorexp(tree)))
+
+    def _dictcomp(self, tree: ast.DictComp) -> dict[Any, Any]:
+        pair = ast.copy_location(ast.Tuple([tree.key, tree.value], ast.Load()), tree)
+        return self.functions.dictionary(self._generatorexp(ast.ListComp(pair, tree.generators)))
+
+    def _generatorexp(self, tree: _Comprehension) -> Stream:
         home, file = self.frame, self.file
         first = self.evaluate(tree.generators[0].iter)
 
@@ -281,9 +295,7 @@ class Expressions(ABC):
             self.memory.forget(self.frame)
         self.frame, self.file = frame, file
 
-    def _generated(
-        self, tree: ast.GeneratorExp | ast.ListComp, values: Any, depth: int, there: Number
-    ) -> Items:
+    def _generated(self, tree: _Comprehension, values: Any, depth: int, there: Number) -> Items:
         clause, g, only_if = tree.generators[depth], self.graph, self.memory.only_if
         items = self.functions.iterate(values)
         while pulled := only_if(there, next, items, None):
@@ -327,6 +339,12 @@ class Expressions(ABC):
             value = self.evaluate(keyword.value)
             keywords = dict(**keywords, **({keyword.arg: value} if keyword.arg else value))
         return self.calls.call(function, args, keywords)
+
+
+def _as_set(items: tuple[Any, ...]) -> frozenset[Any]:
+    if not constants.is_data(items):
+        raise Refusal("a set can hold only constants. Use a tuple, or a list of flags.")
+    return constants.SetDisplay(items)
 
 
 def _is_listed(value: Any) -> bool:

@@ -4,18 +4,22 @@ import enum
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from fpga_gym_compiler.python import access, constants, integers, recipes
+from fpga_gym_compiler.python import access, constants, integers, recipes, sorting
 from fpga_gym_compiler.python.constants import check_length
 from fpga_gym_compiler.python.graph import Node, Number, Refusal, folded, is_bit, is_real
 from fpga_gym_compiler.python.memory import Memory
 from fpga_gym_compiler.python.values import (
+    Among,
+    Choice,
     Items,
     List,
+    Maybe,
+    Record,
     Row,
     Stream,
     Token,
@@ -26,11 +30,6 @@ from fpga_gym_compiler.python.values import (
     is_sequence,
     misfit,
     number,
-)
-
-GROWS = (
-    "a list cannot grow or shrink. Make it whole, with a comprehension or as [0] * n, and assign "
-    "its elements."
 )
 
 
@@ -45,14 +44,17 @@ class Functions:
             dict: self.dictionary,
             divmod: self._divmod,
             enumerate: self._enumerate,
+            filter: self._filter,
             len: self._length,
             list: lambda values=(): List(self.whole(values)),
+            map: self._map,
             max: lambda *values, **more: self._extreme(max, values, **more),
             min: lambda *values, **more: self._extreme(min, values, **more),
             next: self._next,
-            pow: lambda base, exponent: self._apply(operator.pow, base, exponent),
+            pow: self._power,
             range: self._range,
             reversed: self._reversed,
+            sorted: self._sorted_list,
             sum: self._sum,
             tuple: lambda values=(): self.whole(values),
             zip: self._zip,
@@ -65,13 +67,26 @@ class Functions:
     def truth(self, value: Any) -> Number:
         if is_number(value):
             return self._operators.truth(value)
+        if isinstance(value, Record):
+            return 1
+        if isinstance(value, Maybe):
+            return self._graph.both(value.is_there, self.truth(value.value))
         if value is None or constants.is_member(value):
             return int(bool(value))
-        if isinstance(value, np.ndarray | Row) or not _has_length(value):
+        if isinstance(value, np.ndarray | Row) or not (_has_length(value) or self._rows(value)):
             misfit(value, "a number")
-        return int(self._length(value) > 0)
+        return self._graph.less(0, self._length(value))
 
-    def _length(self, values: Any) -> int:
+    def _rows(self, values: Any) -> Among | None:
+        """The strings, or the constants of several lengths, of which the state has chosen this."""
+        among = self._memory.among(values)
+        if among is None or not all(map(constants.is_sequence, among[1])):
+            return None
+        return among if not isinstance(values, List) or len({*map(len, among[1])}) > 1 else None
+
+    def _length(self, values: Any) -> Number:
+        if rows := self._rows(values):
+            return self._graph.choose(rows[0], [*map(len, rows[1])])
         if isinstance(values, List) or not _has_length(values):
             return len(self._memory.items(values))
         return len(values)
@@ -83,13 +98,24 @@ class Functions:
                 raise Refusal("this generator has been used already. Make it a list, with list().")
             values.is_begun = True
             yield from values.items()
+        elif among := self._rows(values):
+            (index, rows), length = among, self._length(values)
+            longest = self._memory.items(max(rows, key=len))
+            for i, spare in enumerate(longest):
+                column = [row[i] if i < len(row) else spare for row in rows]
+                yield self._graph.less(i, length), self._memory.choose(index, column)
         elif isinstance(values, List):
-            for i in range(len(self._memory.items(values))):
-                yield 1, self._memory.items(values)[i]
+            yield from self._from_list(values, itertools.count())
         else:
-            yield from ((1, item) for item in self._in_order(values))
+            yield from ((1, item) for item in self.in_order(values))
 
-    def _in_order(self, values: Any) -> Any:
+    def _from_list(self, values: List, indices: Iterable[int]) -> Items:
+        for i in indices:
+            if i >= len(items := self._memory.items(values)):
+                return
+            yield 1, items[i]
+
+    def in_order(self, values: Any) -> Any:
         if is_sequence(values) or not _has_length(values):
             return self._memory.items(values)
         check_length(len(values))
@@ -103,12 +129,12 @@ class Functions:
 
     def whole(self, values: Any) -> tuple[Any, ...]:
         """The items, if it is certain which there are."""
-        items = tuple(self._certain(values))
+        items = tuple(self.certain(values))
         if not isinstance(values, List):
             check_length(len(items))
         return items
 
-    def _certain(self, values: Any) -> Iterator[Any]:
+    def certain(self, values: Any) -> Iterator[Any]:
         for there, item in self.iterate(values):
             if there != 1:
                 raise Refusal(
@@ -126,7 +152,7 @@ class Functions:
 
     def view(self, table: dict[Any, Any], name: str) -> Stream:
         """Its "keys", "values" or "items"."""
-        return Stream(lambda: ((1, x) for x in getattr(self._in_order(table), name)()), False)
+        return Stream(lambda: ((1, x) for x in getattr(self.in_order(table), name)()), False)
 
     def _range(self, *bounds: Any) -> Any:
         g = self._graph
@@ -155,24 +181,38 @@ class Functions:
 
         return Stream(items)
 
+    def _map(self, function: Any, first: Any, *others: Any) -> Stream:
+        def items() -> Items:
+            for there, row in self.iterate(self._zip(first, *others) if others else first):
+                args = row if others else [row]
+                yield there, self._memory.only_if(there, self._call, function, args, {})
+
+        return Stream(items)
+
+    def _filter(self, test: Any, values: Any) -> Stream:
+        def passes(item: Any) -> Number:
+            return self.truth(item if test is None else self._call(test, [item], {}))
+
+        def items() -> Items:
+            for there, item in self.iterate(values):
+                if wanted := self._graph.both(there, self._memory.only_if(there, passes, item)):
+                    yield wanted, item
+
+        return Stream(items)
+
     def _zip(self, *columns: Any, strict: bool = False) -> Stream:
         def items() -> Items:
-            return ((1, row) for row in zip(*map(self._certain, columns), strict=strict))
+            return ((1, row) for row in zip(*map(self.certain, columns), strict=strict))
 
         return Stream(items)
 
     def _reversed(self, values: Any) -> Stream:
         if constants.is_set(values) or (isinstance(values, Stream) and values.is_iterator):
             misfit(values, "a list, a tuple or a range")
-
-        def items() -> Items:
-            if isinstance(values, List):
-                for i in reversed(range(len(self._memory.items(values)))):
-                    yield 1, self._memory.items(values)[i]
-            else:
-                yield from reversed([*self.iterate(values)])
-
-        return Stream(items)
+        if isinstance(values, List) and not self._rows(values):
+            indices = range(len(self._memory.items(values)))[::-1]
+            return Stream(lambda: self._from_list(values, indices))
+        return Stream(lambda: reversed([*self.iterate(values)]))
 
     def _product(self, *columns: Any, repeat: int = 1) -> Stream:
         pools = [*map(self.whole, columns)]
@@ -208,6 +248,11 @@ class Functions:
             found = self._memory.select(there, item, found)
         return found
 
+    def _power(self, base: Any, exp: Any, mod: Any = None) -> Any:
+        if mod is not None and not constants.is_data((base, exp, mod)):
+            raise Refusal("pow() takes a modulus only with constants. Write base ** exp % mod.")
+        return self._apply(operator.pow, base, exp) if mod is None else pow(base, exp, mod)
+
     def _copysign(self, x: Any, sign: Any) -> Any:
         size = self._apply(math.fabs, x)
         flipped = self._apply(operator.neg, size)
@@ -227,17 +272,17 @@ class Functions:
         terms = [select(there, _numeric(item), 0) for there, item in self.iterate(values)]
         if isinstance(start, bool):  # added to NumPy's bools, it would keep them bools
             self._apply(operator.add, start, terms[0] if terms else 0)
-        total = self._apply(operator.add, self._total([*map(number, terms)]), number(start))
+        total = self._apply(operator.add, self.total([*map(number, terms)]), number(start))
         return self._operators.made(total, recipes.total, [start, *terms])
 
-    def _total(self, terms: Sequence[Number]) -> Number:
+    def total(self, terms: Sequence[Number]) -> Number:
         g = self._graph
         if all(map(is_bit, terms)) and (word := self._in_one_word(terms)) is not None:
             return integers.bit_count(g, word)
         if not any(map(is_real, terms)):
             return integers.total(g, terms)
         half = len(terms) // 2
-        return g.add(self._total(terms[:half]), self._total(terms[half:])) if half else terms[0]
+        return g.add(self.total(terms[:half]), self.total(terms[half:])) if half else terms[0]
 
     def _in_one_word(self, flags: Sequence[Number]) -> Number | None:
         """Flags side by side, if they mostly are so already."""
@@ -270,12 +315,13 @@ class Functions:
         ]
         if not ranked:
             return which((), **more)
-        if key is None and all(there == 1 for there, _, _ in ranked):
-            items = [_numeric(item) for _, item, _ in ranked]
+        if key is None and all(there == 1 and is_number(item) for there, item, _ in ranked):
+            items = [item for _, item, _ in ranked]
             return folded(lambda a, b: self._apply(which, a, b), items, None)
         found, best, best_rank = 0, more.get("default", ranked[0][1]), ranked[0][2]
         for there, item, rank in ranked:
-            beats = self._apply(operator.lt if which is min else operator.gt, rank, best_rank)
+            test = operator.lt if which is min else operator.gt
+            beats = access.ordered(memory, test, rank, best_rank) if found != 0 else 1
             takes = g.both(there, g.either(g.negation(found), number(beats)))
             best, best_rank = (
                 memory.select(takes, item, best),
@@ -285,10 +331,26 @@ class Functions:
         g.require(1 if more else found, _NO_ITEM.format(which.__name__))
         return best
 
+    def _sorted_list(self, values: Any, /, **more: Any) -> List:
+        is_loose = constants.is_set(values) and not constants.has_one_order(values)
+        if is_loose and more.get("key") is None and constants.is_data(values):
+            values = sorted(values)  # no two are equal, so their order cannot show
+        return List(self.ranked(self.whole(values), **more))
+
+    def ranked(self, items: Sequence[Any], *, key: Any = None, reverse: Any = False) -> Any:
+        keys = items if key is None else [self._call(key, [item], {}) for item in items]
+        return self._memory.either_way(
+            self.truth(integer(reverse)),
+            lambda: sorting.in_order(self._memory, items, keys, operator.gt),
+            lambda: sorting.in_order(self._memory, items, keys, operator.lt),
+        )
+
     def contains(self, values: Any, wanted: Any) -> Number:
         g, memory = self._graph, self._memory
         if constants.is_data(values) and constants.is_data(wanted):
             return int(wanted in values)
+        if isinstance(values, Token | Choice) and (among := memory.among(values)):
+            return number(memory.each_option(among, lambda it: self.contains(it, wanted)))
         if isinstance(values, str):
             if not isinstance(wanted, Token):
                 misfit(wanted, "a string")
@@ -299,32 +361,6 @@ class Functions:
             values = sorted(values, key=repr)  # any order will do, if it is always the same
         hits = self._until(values, "`in`", lambda item: access.equal(memory, item, wanted))
         return access.any_hit(memory, wanted, values, [hit for hit, _ in hits])
-
-    def method(self, owner: Any, name: str, *args: Any) -> Any:
-        """Of a list or a tuple."""
-        g, items = self._graph, self._memory.items(owner)
-        if isinstance(owner, str | Row):
-            misfit(owner, "a list or tuple")
-        if name in ("count", "index"):
-            (wanted,) = args
-            hits = [access.equal(self._memory, item, wanted) for item in items]
-            if name == "count":
-                return self._total(hits)
-            is_found = access.any_hit(self._memory, wanted, items, hits)
-            g.require(is_found, "ValueError: index() does not find that value")
-            found: Number = 0
-            for i, hit in reversed([*enumerate(hits)]):
-                found = g.select(hit, i, found)
-            return found
-        if name == "copy":
-            return List(tuple(items))
-        if name == "reverse" and isinstance(owner, List):
-            return self._memory.write(owner, tuple(items)[::-1])
-        if name in ("append", "extend", "insert", "pop", "remove", "clear"):
-            raise Refusal(GROWS)
-        raise Refusal(
-            f"a list's {name}() is not compiled. Use a loop, or sum(), any(), all() or min()."
-        )
 
 
 _NO_ITEM = "{}() is given no item here. Give it a default"

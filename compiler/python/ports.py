@@ -1,5 +1,6 @@
 """Between a module's ports and the Python values that stand for them."""
 
+import inspect
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -34,7 +35,15 @@ from fpga_gym_compiler.python.values import (
 from fpga_gym_compiler.python.verilog import Output
 from fpga_gym_core import Array, Bits, Fixed, Layout, Scalar, Struct
 
+CLOCK = ("elapsed", "time_limit")
+
 _MOST_FLOAT_BITS = 53
+
+
+def asks_for(function: Any, name: str) -> bool:
+    """Of the clock's ports. A parameter with a default is the author's own, and keeps that."""
+    parameter = inspect.signature(function).parameters.get(name)
+    return parameter is not None and parameter.default is parameter.empty
 
 
 def _parts(layout: Layout, start: int) -> dict[Any, tuple[Layout, int]]:
@@ -148,6 +157,12 @@ class Outputs:
         parts = _parts(layout, start)
         given = self._keyed(name, layout, value)
         if given.keys() != parts.keys():
+            if isinstance(value, List) and value in self._memory.resized:
+                self.graph.place = self._memory.resized[value]
+                raise Refusal(
+                    f"this leaves {name} with {len(given)} entries, and the Design gives it "
+                    f"{len(parts)}. Keep that length, and mark the unused entries."
+                )
             if isinstance(layout, Array):
                 has, wants = f"{len(given)} entries", f"the shape {layout.shape}"
             else:

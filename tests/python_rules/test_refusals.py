@@ -11,7 +11,7 @@ from fpga_gym_compiler import python
 from fpga_gym_core import Bool, Design, DesignError, Fixed, Float32, Int, Struct, UInt
 
 HEAD = """\
-import math, random as system_random, numpy as np
+import heapq, itertools, math, random as system_random, numpy as np
 TABLE, GRID, WALLS = [1, 2, 3], np.eye(2, dtype=int), np.eye(2, dtype=bool)
 def reset(): pass
 def observe(): return 0
@@ -30,22 +30,36 @@ REFUSED = [
     ("for i in range(400):\n    for j in range(400): pass #", "100,000 iterations", "Shorten"),
     ("for i in range(0, 9, state.n): pass #", "step of a range", "Multiply"),
     ("countdown(state.n)", "recursion has no bound", "`for` loop"),
-    ("cells = []\ncells.append(1) #", "cannot grow", "comprehension"),
-    ("state.a.pop() #", "cannot grow or shrink", "[0] * n"),
-    ("state.a += [1] #", "cannot grow", "comprehension"),
-    ("del state.a[0] #", "cannot shrink", "mark the unused"),
-    ("state.a[:1] = [1, 2] #", "cannot change its length", "as many elements"),
+    ("countdown(20)", "20 calls deep", "top of the file"),
+    ("c = []\nif state.n: c.append(1)\nsum(c) #", "whether line 9 changes", "keep a count"),
+    ("c = [1]\nfor v in c: c.extend([v] * 999) #", "20,000 at most", "constant bound"),
+    ("state.a.pop() #", "leaves state.a with 2 entries", "mark the unused"),
+    ("state.a += [1] #", "leaves state.a with 4 entries", "Keep that length"),
+    ("del state.a[0] #", "leaves state.a with 2 entries", "mark the unused"),
+    ("state.a[:1] = [1, 2] #", "leaves state.a with 4 entries", "Keep that length"),
+    ("del action #", "`del` takes only an element", "Leave the rest"),
+    ("TABLE.append(1) #", "constant of the module", "list()"),
+    ("sorted(v for v in state.a if v) #", "how many items", "x if wanted else 0"),
+    ("sorted([state.n] * 129) #", "128 items at most", "min()"),
+    ("min((0, state), (state.n, options)) #", "Structs are not compared", "`key=`"),
+    ("('a', 'b')[state.n % 2] < 'b' #", "in order only as a number", "IntEnum"),
+    ("seen = set()\nseen.add(1) #", "set cannot be changed", "list of flags"),
+    ("{0: 1}.pop(0) #", "dict's pop() is not compiled", "Write it whole"),
+    ("np.zeros(2)[0] = 1 #", "array cannot be changed", "tolist()"),
+    ("heapq.heappush([1], 0) #", "changes what it is given", "Assign the elements"),
+    ("list(itertools.count()) #", "20,000 at most", "constant bound"),
+    ("np.empty(2) #", "NumPy's empty() is not compiled.", "function of your own"),
     ("cells = [0] * state.n #", "length cannot depend on the state", "its greatest"),
     ("cells = [0] * 10**9 #", "20,000 at most", "constant bound"),
     ("cells = [v for v in state.a if v] #", "how many items", "x if wanted else 0"),
     ("cells = [0] if state.n else [0, 1]\nlen(cells) #", "length of this depends", "Pad"),
     ("state.a = state.b #", "two names for one list", "copy of its own"),
-    ("c = state.a if state.n else state.b\nc[0] = 1\nstate.a[1] #", "two names", "list()"),
+    ("c = [0]\n(c if state.n else [1])[0] = []\nlen(c[0]) #", "line 9, a whole list", "a loop"),
     ("rows = [[0], [1]]\nrows[state.n % 2] = [2] #", "whole list", "in a loop"),
     ("[[0], [1, 2]][state.n % 2][action] #", "rows of one length", "Pad"),
     ("state.a[state.n : 2] #", "constant bounds", "range(n)"),
     ("state.a[:, 0] #", "NumPy's slices", "row[j] for row"),
-    ("state.a.sort() #", "sort() is not compiled", "loop"),
+    ("state.a.sum() #", "has no sum() that is compiled", "loop"),
     ("TABLE[0] = 1 #", "constant of the module", "`state`"),
     ("options.g = 1 #", "options cannot be changed", "`state`"),
     ("global TABLE #", "`global`", "`state`"),
@@ -58,8 +72,8 @@ REFUSED = [
     ("def items(): yield 1 #\nitems()", "`yield`", "Return a list"),
     ("len(f'{state.n}') #", "strings are not built", "number"),
     ("seen = {state.n} #", "only constants", "tuple"),
-    ("seen = {v for v in state.a} #", "no fixed size", "list of flags"),
-    ("seen = {v: 1 for v in state.a} #", "not built by a loop", "list"),
+    ("seen = {v for v in state.a} #", "only constants", "list of flags"),
+    ("seen = {v: 1 for v in state.a} #", "keys must be constants", "list"),
     ("seen = {state.n: 1} #", "keys must be constants", "index it"),
     ("seen = {0: 1}\nseen[0] = 2 #", "dict cannot be changed", "Write it whole"),
     ("pairs = zip(state.a, state.b)\nlist(pairs)\nlist(pairs) #", "used already", "list()"),
@@ -70,9 +84,11 @@ REFUSED = [
     ("2 ** 10**9 #", "over 524,288 bits", "smaller"),
     ("cells = [0]\nfor _ in range(40): cells = cells + cells #", "20,000 at most", "bound"),
     ("any(random.chance(0.5) for _ in range(3)) #", "stops early", "Make a list"),
-    ("match state.n: #\n    case int(): pass", "`case` takes only values", "`if`"),
+    ("match state.n:\n    case int(): pass #", "`case` takes values", "`if`"),
+    ("match state.n > 0:\n    case True: pass #", "tells True from 1", "Write 1"),
     ("state.n is state.big #", "`is` works only", "=="),
-    ("v = None if state.n else 1\nv + 1 #", "None or a number", "-1 for none"),
+    ("v = None if state.n else 1\nv + 1 #", "None on some paths", "is not None"),
+    ("v = 'a' if state.n else 1\nv + 1 #", "a str or a number", "one kind of value"),
     ("system_random.random() #", "would not follow the env's seed", "parameter `random`"),
     ("np.random.rand() #", "would not follow the env's seed", "parameter `random`"),
     ("random.randint(0, 3) #", "has no randint()", "below"),
@@ -80,7 +96,7 @@ REFUSED = [
     ("for _ in range(129): random.word() #", "128 draws", "bits of one"),
     ("np.clip(state.x, 0, 1) #", "NumPy's clip() is not compiled", "abs, all"),
     ("math.erf(state.x) #", "math.erf() is not compiled", "atan2"),
-    ("np.array(TABLE)[0] #", "NumPy's array() is not compiled", "function of your own"),
+    ("np.array(state.a) #", "array() is not compiled, except on constants", "of your own"),
     ("GRID[state.n % 2] * 2 #", "NumPy's operations", "Loop"),
     ("GRID[state.n % 2] == [1, 0] #", "NumPy's operations", "Loop"),
     ("~WALLS[state.n % 2, 0] #", "NumPy's bool does not add or invert", "tolist()"),
@@ -155,6 +171,12 @@ def test_too_many_operators_names_the_line_that_makes_most(tmp_path, monkeypatch
     assert re.search(
         r":9: .* 80 operators.* This line handles 2,5\d\d\.", refusal(HEAD + body, tmp_path)
     )
+
+
+def test_only_so_many_writes_are_passed_on_to_what_a_list_was_chosen_from(tmp_path, monkeypatch):
+    monkeypatch.setattr(python.memory, "_MOST_PASSED_ON", 1)
+    body = "    (state.a if state.n else state.b).reverse()\n    return state.b[0], False"
+    assert re.search(r":9: there are two names .* list\(\)", refusal(HEAD + body, tmp_path))
 
 
 def test_rules_with_no_source():
