@@ -92,7 +92,7 @@ def make_without_limit(env_id: str, **keywords: Any) -> Env:
         raise InvalidTypeError("got an unexpected keyword argument 'frameskip': use frame_skip")
     env = make(env_id, **{"max_episode_steps": NO_LIMIT} | _without_backend(keywords))
     env._wrapper_limit, env._repeats_end = _limit_of_wrapper(sys._getframe(1).f_locals), True
-    if (skip := env._batch.configuration.frame_skip) > 1:
+    if (skip := env._batch.configuration.frame_skip) > 1 or env._batch.core.design.reads_time_limit:
         env.configure(frame_skip=skip)  # which hands it the limit, in ticks
     return env
 

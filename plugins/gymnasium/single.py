@@ -82,7 +82,8 @@ class Env(OneLane, Base, gymnasium.Env[Any, Any]):
         """The wrapper counts steps. When those are not ticks, the lane takes over its limit."""
         wanted = self._batch.configuration.replaced(self._batch.configuration.options | options)
         if wanted.max_episode_steps == NO_LIMIT and "max_episode_steps" not in options:
-            limit = NO_LIMIT if wanted.frame_skip == 1 else self._wrapper_limit
+            is_needed = wanted.frame_skip > 1 or self._batch.core.design.reads_time_limit
+            limit = self._wrapper_limit if is_needed else NO_LIMIT
             return options | {"max_episode_steps": limit}
         if not 0 < wanted.max_episode_steps <= self._wrapper_limit * wanted.frame_skip:
             raise InvalidValueError(

@@ -60,7 +60,7 @@ def test_shard_map(way):
 
 @pytest.mark.parametrize(
     ("way", "kind"),
-    [("kernel", AxisType.Auto), ("kernel", AxisType.Explicit), ("operations", AxisType.Explicit)],
+    [("kernel", AxisType.Auto), *((way, AxisType.Explicit) for way in ENVS)],
 )
 def test_a_mesh(way, kind):
     loss, wanted = loss_of(way)

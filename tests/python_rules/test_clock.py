@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 from pathlib import Path
 
+import gymnasium
 import jax
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import fpga_gym
 import fpga_gym_jax
 from fpga_gym_compiler.python import translate
 from fpga_gym_core import Batch, Bool, DesignError, Struct
+from fpga_gym_core.registry import registry
 from fpga_gym_tools.checking.cpython import call
 from fpga_gym_tools.checking.play import compare_devices
 from fpga_gym_tools.checking.rules import Comparison
@@ -33,6 +35,12 @@ def test_they_count_ticks_and_each_lane_has_its_own():
     assert (infos["elapsed"].tolist(), infos["limit"].tolist()) == ([2, 2, 2], [10, 4, 0])
     assert envs.step([FINISH] * 3)[1] == pytest.approx([0.73, 0.325, 0.1], abs=1e-4)
     assert envs.step([WAIT] * 3)[4]["elapsed"].tolist() == [0, 0, 0]
+
+
+def test_gymnasium_make_keeps_no_limit_from_them(add_plugin):
+    add_plugin(envs=[registry().envs[DUSK].env])
+    env = gymnasium.make("FPGA/Dusk-v0", max_episode_steps=7)
+    assert env.reset()[1]["limit"] == 7
 
 
 @pytest.mark.parametrize("limit", [5, -1])
