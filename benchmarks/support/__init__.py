@@ -21,4 +21,4 @@ MINATAR_IDS = ["Asterix-v1", "Breakout-v1", "Freeway-v1", "Seaquest-v0", "SpaceI
 BOARD_IDS = ["ConnectFour-v0", "Othello-v0", "Go9x9-v0", "2048-v0"]
 STRATEGY_IDS = ["MiniRTS-v0", "CaptureTheFlag-v0", "TowerDefense-v0"]
 # One for each set of rules.
-EVERY_ID = [*GYMNASIUM_IDS, *MINATAR_IDS, *BOARD_IDS, *STRATEGY_IDS]
+EVERY_ID = [*GYMNASIUM_IDS, *MINATAR_IDS, *BOARD_IDS, *STRATEGY_IDS, "Craftax-Classic-Symbolic-v1"]

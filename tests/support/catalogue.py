@@ -21,6 +21,7 @@ IDS = list({(env, v.max_episode_steps, repr(v.keywords)): v.id for env, v in _VA
 DESIGN_IDS = list({env.design: variant.id for env, variant in _VARIANTS}.values())
 
 
+CRAFTAX = "Craftax-Classic-Symbolic-v1"
 LARGE_LAKE = ["S" + "F" * 15, *["FFHF" * 4] * 14, "F" * 15 + "G"]
 
 
@@ -33,8 +34,13 @@ FORMS = [
     *((env_id, {}) for env_id in DESIGN_IDS),
     *((env_id, {"players": 2}) for env_id in DESIGN_IDS if has(env_id, "players")),
     ("FrozenLake-v1", {"desc": LARGE_LAKE}),
+    (CRAFTAX, {"obs_type": "compact"}),
 ]
-PLANES = [(env_id, {"obs_type": "planes"}) for env_id in DESIGN_IDS if has(env_id, "obs_type")]
+PLANES = [
+    (env_id, {"obs_type": "planes"})
+    for env_id in DESIGN_IDS
+    if has(env_id, "obs_type") and env_id != CRAFTAX
+]
 
 
 def each(cases):
@@ -45,7 +51,7 @@ def each(cases):
 def simulated(env_ids, *before):
     """As parameters. CI leaves out the simulators that take longest to build or to run."""
     slow = ["MiniRTS-v0", "CaptureTheFlag-v0", "TowerDefense-v0", "Go9x9-v0", "2048-v0"]
-    slow += ["Othello-v0", "MinAtar/Freeway-v1", "MinAtar/SpaceInvaders-v1"]
+    slow += ["Othello-v0", "MinAtar/Freeway-v1", "MinAtar/SpaceInvaders-v1", CRAFTAX]
     marks = dict.fromkeys(slow, pytest.mark.large)
     return [pytest.param(*before, env_id, marks=marks.get(env_id, ())) for env_id in env_ids]
 

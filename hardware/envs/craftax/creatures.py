@@ -1,0 +1,232 @@
+"""Zombies, cows, skeletons and their arrows.
+
+Craftax has two habits that shape play, so they are kept. A creature that is not `present` still
+wanders unseen, and any blow by the player brings back all those that have health. And what stands
+in the way is not a creature but its `mark`, which goes when any creature leaves that place.
+"""
+
+from typing import Any, NamedTuple
+
+from fpga_gym_hardware.envs.craftax import player
+from fpga_gym_hardware.envs.craftax.blocks import (
+    FLOOR,
+    OPEN,
+    SIDE,
+    STEPS,
+    Block,
+    Place,
+    block_at,
+    clamp,
+    is_among,
+    number,
+    put,
+)
+
+RANGE = 13  # creatures appear up to this far from the player, and vanish beyond it
+NOWHERE = 0
+STRAY = 16  # a spent arrow is followed this far off the map
+COW_CHANCE, SKELETON_CHANCE = 0.1, 0.05
+ZOMBIE_CHANCE, ZOMBIE_NIGHT_CHANCE = 0.02, 0.1
+CUNNING = round(0.15 * 2**29)  # how often a skeleton follows its plan, in 29 bits
+
+
+class Kind(NamedTuple):
+    health: int
+    nearest: int  # to the player, that it appears
+    ground: tuple[Block, ...]  # that it appears on
+
+
+COW = Kind(3, 4, (Block.GRASS,))
+ZOMBIE = Kind(5, 10, (Block.GRASS, Block.PATH))
+SKELETON = Kind(3, 10, (Block.PATH,))
+
+
+def everyone(state: Any) -> list[Any]:
+    return [*state.zombies, *state.cows, *state.skeletons]
+
+
+def clear(state: Any) -> None:
+    """They wait in the map's corner, with the health that Craftax gives them there."""
+    for herd, health in ((state.zombies, 1), (state.cows, COW.health), (state.skeletons, 0)):
+        for creature in herd:
+            creature.present, creature.mark = False, NOWHERE
+            creature.row, creature.column, creature.health, creature.cooldown = 0, 0, health, 0
+    for arrow in state.arrows:
+        arrow.present, arrow.row, arrow.column, arrow.down, arrow.across = False, 0, 0, 1, 1
+
+
+def is_marked(state: Any, row: int, column: int) -> bool:
+    return number(row, column) in [creature.mark for creature in everyone(state)]
+
+
+def unmark(state: Any, place: int) -> None:
+    for creature in everyone(state):
+        if creature.mark == place:
+            creature.mark = NOWHERE
+
+
+def is_taken(state: Any, row: int, column: int) -> bool:
+    return number(row, column) == number(state.row, state.column) or is_marked(state, row, column)
+
+
+def distance(state: Any, creature: Any) -> int:
+    return int(abs(state.row - creature.row) + abs(state.column - creature.column))
+
+
+def strike(state: Any, row: int, column: int, strikes: bool) -> bool:
+    """The player's blow, if there is one. Returns whether it hit anything."""
+    place, harm = number(row, column), player.strength(state)
+    hits, kills = zip(
+        *[
+            wound(herd, place, harm, strikes)
+            for herd in (state.zombies, state.cows, state.skeletons)
+        ],
+        strict=True,
+    )
+    for has_killed, name in zip(
+        kills, ("defeat_zombie", "eat_cow", "defeat_skeleton"), strict=True
+    ):
+        if has_killed:
+            player.achieve(state, name)
+    if kills[1]:
+        player.eat(state, 6)
+    unmark(state, place if any(kills) else NOWHERE)
+    return any(hits)
+
+
+def wound(herd: Any, place: int, harm: int, strikes: bool) -> tuple[bool, bool]:
+    """Whether the blow hits one of the herd, and whether it kills that."""
+    hits = kills = False
+    for creature in herd:
+        is_there = creature.present and number(creature.row, creature.column) == place
+        if strikes and is_there and not hits:
+            creature.health = max(creature.health - harm, 0)
+            hits, kills = True, creature.health == 0
+        if strikes:
+            creature.present = creature.health > 0
+    return hits, kills
+
+
+def move(state: Any, random: Any) -> None:
+    luck = random.word()  # each takes a few of its bits
+    for zombie in state.zombies:
+        move_zombie(state, zombie, luck)
+        luck >>= 5
+    for cow in state.cows:
+        step = STEPS[luck & 3]
+        settle(state, cow, step, luck >> 2 & 1 == 0 and can_take(state, cow, step))
+        luck >>= 3
+    for skeleton in state.skeletons:
+        move_skeleton(state, skeleton, random.word())
+    for arrow in state.arrows:
+        fly(state, arrow)
+
+
+def move_zombie(state: Any, zombie: Any, luck: int) -> None:
+    gap = distance(state, zombie)
+    is_chasing = gap < 10 and luck >> 3 & 3 != 0
+    step = towards(state, zombie, luck >> 2 & 1) if is_chasing else STEPS[luck & 3]
+    bites = zombie.present and gap == 1 and zombie.cooldown == 0
+    if bites:
+        if state.asleep:
+            player.achieve(state, "wake_up")
+        state.health -= 7 if state.asleep else 2
+        state.asleep = False
+    zombie.cooldown = 5 if bites else max(zombie.cooldown - 1, 0)
+    settle(state, zombie, step, not bites and can_take(state, zombie, step))
+
+
+def move_skeleton(state: Any, skeleton: Any, luck: int) -> None:
+    gap, aim = distance(state, skeleton), towards(state, skeleton, luck >> 2 & 1)
+    step = STEPS[luck & 3]
+    if luck >> 3 < CUNNING:
+        step = aim if gap >= 10 else (-aim[0], -aim[1]) if gap <= 3 else step
+    is_free = can_take(state, skeleton, step)
+    shoots = skeleton.present and skeleton.cooldown == 0 and gap <= 5 and (gap > 3 or not is_free)
+    is_nocked = shoots
+    for arrow in state.arrows:
+        if is_nocked and not arrow.present:
+            arrow.present, arrow.row, arrow.column = True, skeleton.row, skeleton.column
+            (arrow.down, arrow.across), is_nocked = aim, False
+    skeleton.cooldown = 4 if shoots else max(skeleton.cooldown - 1, 0)
+    settle(state, skeleton, step, is_free and not shoots)
+
+
+def towards(state: Any, creature: Any, coin: int) -> Place:
+    """A step to the player, along the axis on which that is further."""
+    down, across = state.row - creature.row, state.column - creature.column
+    if abs(down) > abs(across) - 1 + coin:
+        return clamp(down, -1, 1), 0
+    return 0, clamp(across, -1, 1)
+
+
+def can_take(state: Any, creature: Any, step: Place) -> bool:
+    row, column = creature.row + step[0], creature.column + step[1]
+    return is_among(block_at(state, row, column), FLOOR) and not is_taken(state, row, column)
+
+
+def settle(state: Any, creature: Any, step: Place, moves: bool) -> None:
+    unmark(state, number(creature.row, creature.column) if creature.present else NOWHERE)
+    creature.present = creature.present and distance(state, creature) <= RANGE
+    if moves:
+        creature.row = (creature.row + step[0]) % SIDE
+        creature.column = (creature.column + step[1]) % SIDE
+    creature.mark = number(creature.row, creature.column) if creature.present else NOWHERE
+
+
+def fly(state: Any, arrow: Any) -> None:
+    row = arrow.row = clamp(arrow.row + arrow.down, -STRAY, SIDE + STRAY)
+    column = arrow.column = clamp(arrow.column + arrow.across, -STRAY, SIDE + STRAY)
+    if arrow.present:
+        block = block_at(state, row, column)
+        if (row, column) == (state.row, state.column):
+            state.health, state.asleep = state.health - 2, False
+        if block in (Block.TABLE, Block.FURNACE):
+            put(state, row, column, Block.PATH)
+        arrow.present = is_among(block, (*OPEN, Block.WATER)) and not is_taken(state, row, column)
+
+
+def spawn(state: Any, random: Any) -> None:
+    zombie_chance = ZOMBIE_CHANCE + ZOMBIE_NIGHT_CHANCE * (1 - state.light) ** 2
+    add(state, COW, state.cows, random.chance(COW_CHANCE), random)
+    add(state, ZOMBIE, state.zombies, random.chance(zombie_chance), random)
+    add(state, SKELETON, state.skeletons, random.chance(SKELETON_CHANCE), random)
+
+
+def add(state: Any, kind: Kind, herd: Any, is_due: bool, random: Any) -> None:
+    """Guessing until a place suits makes each of those as likely, and seldom takes long."""
+    spare = next((creature for creature in herd if not creature.present), None)
+    if spare is None:
+        herd[0].mark = number(herd[0].row, herd[0].column)  # as in Craftax
+    elif is_due and has_room(state, kind):
+        row, column = guess(state, kind, random)
+        while not suits(state, kind, row, column):
+            row, column = guess(state, kind, random)
+        spare.row, spare.column, spare.health = row % SIDE, column % SIDE, kind.health
+        spare.present, spare.mark = True, number(row, column)
+
+
+def has_room(state: Any, kind: Kind) -> bool:
+    for gap in range(kind.nearest, RANGE + 1):
+        for along in range(gap):
+            if any(suits(state, kind, *on_ring(state, gap, along, side)) for side in range(4)):
+                return True
+    return False
+
+
+def guess(state: Any, kind: Kind, random: Any) -> Place:
+    """Any place in the kind's range is as likely. Other guesses fall on the player."""
+    luck = random.below(4 * 16 * (RANGE + 1 - kind.nearest))
+    gap, along = kind.nearest + luck // 64, luck // 4 % 16
+    return on_ring(state, gap, along, luck % 4) if along < gap else (state.row, state.column)
+
+
+def on_ring(state: Any, gap: int, along: int, side: int) -> Place:
+    """The places at one distance from the player make a diamond, with four sides of that length."""
+    a, b = along, gap - along
+    down, across = ((a, b), (b, -a), (-a, -b), (-b, a))[side]
+    return state.row + down, state.column + across
+
+
+def suits(state: Any, kind: Kind, row: int, column: int) -> bool:
+    return is_among(block_at(state, row, column), kind.ground) and not is_taken(state, row, column)
