@@ -221,7 +221,7 @@ class Struct(Layout):
 
     def __init__(self, /, **members: Layout) -> None:
         for name, member in members.items():
-            if not (name.isascii() and name.isidentifier()):
+            if not (name.isascii() and all(part.isidentifier() for part in name.split("/"))):
                 raise DesignError(f"a member's name is letters, digits and _, not {name!r}")
             if not isinstance(member, Layout):
                 raise DesignError(f"{name} must be a layout such as UInt(8), not {member!r}")
