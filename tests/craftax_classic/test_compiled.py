@@ -45,7 +45,9 @@ def test_crowded_places(obs_type, form):
     found, expected = envs.snapshot().state, fields_of(playing.values())
     for name in found:
         assert_array_equal(found[name][[*playing]], expected[name], name)
-    assert all(any(state.achievements >> i & 1 for state in states) for i in range(len(ACHIEVEMENTS)))
+    assert all(
+        any(state.achievements >> i & 1 for state in states) for i in range(len(ACHIEVEMENTS))
+    )
 
 
 def test_the_compact_form_tells_what_the_floats_do():

@@ -54,7 +54,10 @@ def test_a_creature_appears_evenly_on_the_places_that_the_package_allows(herd):
     getattr(state, herd)[1].present = False
 
     certain = {f"spawn_{name}_chance": 1 for name in ("cow", "zombie_base", "skeleton")}
-    theirs, params = jax.tree.map(jax.numpy.asarray, their_state(state, 0)), PARAMS.replace(**certain)
+    theirs, params = (
+        jax.tree.map(jax.numpy.asarray, their_state(state, 0)),
+        PARAMS.replace(**certain),
+    )
 
     def their_place(key):
         return getattr(game_logic.spawn_mobs(theirs, key, params, STATIC), herd).position[1]

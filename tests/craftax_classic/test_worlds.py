@@ -7,7 +7,7 @@ from scipy import stats
 from support.craftax_classic import ID, PARAMS, REFERENCE
 
 import fpga_gym
-from fpga_gym_hardware.envs.craftax import INSIDE, world
+from fpga_gym_hardware.envs.craftax import INSIDE, noise, world
 from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block
 
 COUNT = 600
@@ -27,17 +27,17 @@ def their_maps(key, turns):
     return REFERENCE.reset_env(key, PARAMS.replace(fractal_noise_angles=turns))[1].map - 1
 
 
-def our_turns(number, noise):
+def our_turns(number, field):
     """The angles of a field's gradients."""
-    seed, shape = world.scrambled(int(number)), (SIDE // noise.height + 1, SIDE // noise.width + 1)
-    down, across = np.transpose([world.gradient(seed, noise, *at) for at in np.ndindex(shape)])
+    seed, shape = noise.scrambled(int(number)), (SIDE // field.height + 1, SIDE // field.width + 1)
+    down, across = np.transpose([noise.gradient(seed, field, *at) for at in np.ndindex(shape)])
     return np.arctan2(across, down).reshape(shape) / (2 * np.pi)
 
 
 def test_the_terrain_is_the_packages_for_the_same_gradients():
     numbers, ours = worlds(20)
     fields = (world.WATER, world.MOUNTAINS, world.TUNNELS, world.FOREST)
-    turns = [np.array([our_turns(number, noise) for number in numbers]) for noise in fields]
+    turns = [np.array([our_turns(number, field) for number in numbers]) for field in fields]
     theirs = their_maps(jax.random.split(jax.random.PRNGKey(0), len(numbers)), turns)
     bare = np.arange(len(Block))
     bare[[Block.COAL, Block.IRON, Block.DIAMOND]], bare[Block.TREE] = Block.STONE, Block.GRASS

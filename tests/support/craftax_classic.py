@@ -88,7 +88,9 @@ def bounded(state):
     plants = state.growing_plants_positions
     order = jnp.lexsort((plants[:, 1], plants[:, 0], ~state.growing_plants_mask))
     ages = state.growing_plants_age.clip(0, RIPENING)
-    return state.replace(growing_plants_positions=plants[order], growing_plants_age=ages[order], **herds)
+    return state.replace(
+        growing_plants_positions=plants[order], growing_plants_age=ages[order], **herds
+    )
 
 
 def their_draws(key):

@@ -62,5 +62,5 @@ def block_at(state: Any, row: int, column: int) -> int:
 
 
 def put(state: Any, row: int, column: int, block: int) -> None:
-    """The place must be on the map. The remainders only prove that to the compiler."""
-    state.map[row % SIDE + REACH_UP][column % SIDE + REACH_ACROSS] = block
+    i, j = index(row, column)
+    state.map[i][j] = block

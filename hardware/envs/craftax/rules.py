@@ -8,6 +8,7 @@ from typing import Any
 
 from fpga_gym_hardware.envs.craftax import creatures, player, world
 from fpga_gym_hardware.envs.craftax.blocks import Block, block_at, put
+from fpga_gym_hardware.envs.craftax.noise import WORD
 from fpga_gym_hardware.envs.craftax.player import FULL, Action
 
 DAY = 300  # ticks
@@ -15,7 +16,7 @@ HEALTH_REWARD = 0.1
 
 
 def reset(state: Any, options: Any, random: Any) -> None:
-    state.world = (options.first_world + random.below(options.worlds)) & world.WORD
+    state.world = (options.first_world + random.below(options.worlds)) & WORD
     world.generate(state)
     state.row = state.column = world.START
     state.facing = Action.UP - Action.LEFT
