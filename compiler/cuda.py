@@ -7,12 +7,14 @@ would differ there.
 from collections.abc import Sequence
 
 from fpga_gym_compiler.netlist import mask
-from fpga_gym_compiler.words import Listing
+from fpga_gym_compiler.words import Listing, Routine
 
 _OPERATORS = {
     "splat": "{0}",
     "load": "{0}[{1}]",
     "share": "__ldg({0} + {1})",
+    "fetch": "{1}[{0}]",
+    "recall": "{0}[{1}]",
     "lookup": "{1}[min({0}, {2} - 1u)]",
     "lookup_shared": "__ldg({1} + {2} + min({0}, {3} - 1u))",
     "add": "{0} + {1}",
@@ -52,6 +54,23 @@ using uint64 = unsigned long long;
 
 #define INLINE static __forceinline__
 
+/* A lane's. */
+struct Memory {
+    word *first;
+    int64 stride;
+
+    __forceinline__ word &operator[](word address) const { return first[address * stride]; }
+
+    /* An address, a mask and a value. */
+    __forceinline__ void store(const word *store) const
+    {
+        if (store[1] == ~0u)
+            (*this)[store[0]] = store[2];
+        else if (store[1])
+            (*this)[store[0]] = (*this)[store[0]] & ~store[1] | store[2];
+    }
+};
+
 INLINE uint64 joined(word low, word high) { return uint64(high) << 32 | low; }
 INLINE word size_of(word a) { return int(a) < 0 ? -a : a; }
 
@@ -83,7 +102,37 @@ INLINE uint64 wide_sqrt(uint64 low, uint64 high)
 """What every function needs above it."""
 
 
-def cuda_function(name: str, listing: Listing, inputs: Sequence[str]) -> str:
+def cuda_routine(name: str, routine: Routine, inputs: Sequence[str]) -> str:
+    """As `cuda_function`, with a lane's `Memory` before the arrays. A thread loops by itself."""
+    results = [f"out{number}" for number in range(len(routine.outputs))]
+    parameters = [*(f"const word *{port}" for port in inputs), *(f"word *{it}" for it in results)]
+
+    def segment(number: int) -> list[str]:
+        plan, own = routine.plan[number], results * (number == len(routine.plan) - 1)
+        arguments = ", ".join(["memory", *inputs, "held", "changed", "stores", "&again", *own])
+        return [
+            f"{name}_{number}({arguments});",
+            *(f"held[{word}] = changed[{i}];" for i, word in enumerate(plan.held)),
+            *(f"memory.store(stores + {3 * i});" for i in range(plan.stores)),
+        ]
+
+    if not routine.plan:
+        return cuda_function(name, routine.segments[0], inputs, "Memory memory")
+    functions = (
+        cuda_function(f"{name}_{number}", listing, [*inputs, "held"], "Memory memory")
+        for number, listing in enumerate(routine.segments)
+    )
+    changed = max(1, *(len(plan.held) for plan in routine.plan))
+    stores = 3 * max(1, *(plan.stores for plan in routine.plan))
+    body = [
+        f"word held[{routine.held_words}], changed[{changed}], stores[{stores}], again;",
+        *routine.statements(segment, "again"),
+    ]
+    head = f"INLINE void {name}({', '.join(['Memory memory', *parameters])})"
+    return "\n".join([*functions, head, "{", *(f"    {line}" for line in body), "}\n"])
+
+
+def cuda_function(name: str, listing: Listing, inputs: Sequence[str], *first: str) -> str:
     """It takes those arrays, and then one for each output. An output may be an input too."""
     tables: dict[tuple[int, ...], str] = {}
 
@@ -102,7 +151,7 @@ def cuda_function(name: str, listing: Listing, inputs: Sequence[str]) -> str:
     for number, places in enumerate(listing.outputs.values()):
         lines += [f"    out{number}[{i}] = v{place};" for i, place in enumerate(places)]
 
-    arrays = [f"const word *{port}" for port in inputs]
+    arrays = [*first, *(f"const word *{port}" for port in inputs)]
     arrays += [f"word *out{number}" for number in range(len(listing.outputs))]
     constants = [
         f"__device__ const word {table}[] = {{{', '.join(f'{x & mask(32)}u' for x in entries)}}};"

@@ -7,7 +7,7 @@ nodes' bits. Every bit is 0 or 1, and every operator is defined for all of its i
 from __future__ import annotations
 
 from bisect import bisect, bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import accumulate
@@ -214,3 +214,21 @@ def _join(low: Run, high: Run) -> Run | None:
     if high.start == low.start and all(run.repeated or run.width == 1 for run in (low, high)):
         return Bits(low.node, low.start, width, width > 1)
     return None
+
+
+class Plan(NamedTuple):
+    """One segment of a module that computes whichever of several its input `segment` numbers.
+
+    Word `i` of its input `loaded` is the lane's memory at word `i` of its output `addresses`, which
+    depends only on the words before it. `stores` has an address, a mask and a value for each store.
+    An address past the end means the last word. `held_next` is the next segment's `held`.
+
+    Before a loop, and at its end, `again` says whether it has a round to come. A lane for which it
+    has not may still be taken round with others, and nothing of it changes.
+    """
+
+    loops: Sequence[int]  # those that it is in, from the outermost, each by its first segment
+    rounds: int  # about how often it runs in a call
+    loads: int
+    stores: int
+    held: Sequence[int]  # the words of `held` that it changes

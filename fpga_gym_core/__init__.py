@@ -41,6 +41,7 @@ from fpga_gym_core.env.fields import (
     Float32,
     Float64,
     Int,
+    LargeArray,
     Layout,
     Scalar,
     Struct,
@@ -84,7 +85,7 @@ __all__ = [  # noqa: RUF022
     "MAX_COLUMNS", "MAX_FRAME_SKIP",
     "MAX_THREADS", "Trial", "Seat", "network", "named_device", "RNG_WORDS", "Playouts",
     "Bid", "Rehearsal", "rehearsal_of_steps", "PerLane", "per_lane", "lane_fields", "faults",
-    "Signature", "Launcher", "Complaint", "Cause",
+    "LargeArray", "Signature", "Launcher", "Complaint", "Cause",
     # Errors.
     "Error", "InvalidValueError", "InvalidTypeError", "UnknownNameError", "CallOrderError",
     "WaitTimeoutError", "DesignError", "DeviceError", "DeviceUnavailableError",

@@ -1,14 +1,16 @@
 """The one way from a `Design` to netlists. It imports the compiler."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.netlist import Netlist
 from fpga_gym_compiler.review import Review, review
-from fpga_gym_compiler.words import INTRINSICS
+from fpga_gym_compiler.words import INTRINSICS, Routine, routine_of
 from fpga_gym_core import Design
 from fpga_gym_hardware import sources
+from fpga_gym_hardware.translated import staging_of
 
 
 def reviewed(design: Design) -> Review:
@@ -24,6 +26,17 @@ def lane_netlists(
         reviewed(design)
     files, defines = [*sources.lane_files(design), *more], sources.lane_defines(design)
     return elaborate(files, tops, defines, keep, design.include_dirs)
+
+
+def routines_of(design: Design, netlists: Mapping[str, Netlist]) -> Callable[..., Routine]:
+    """For one of `stage_netlists` by its name, and then the further arguments of `lowered`."""
+    staging = staging_of(design)
+
+    def routine(top: str, *arguments: Any) -> Routine:
+        plan = staging.plans.get(top.removeprefix("lane_"), []) if staging else []
+        return routine_of(netlists[top], plan, design.memory_words, *arguments)
+
+    return routine
 
 
 def stage_netlists(design: Design) -> dict[str, Netlist]:

@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from fpga_gym_compiler.netlist import Netlist
-from fpga_gym_compiler.words import Listing, cut, listed, lowered
+from fpga_gym_compiler.netlist import Netlist, Plan
+from fpga_gym_compiler.words import Listing, Routine, cut, listed
 from fpga_gym_core import Design, Field
 from fpga_gym_hardware.fingerprints import build_key
 from fpga_gym_hardware.rows import row_of
@@ -16,8 +16,8 @@ from fpga_gym_kit.sources import require_unchanged
 _PREBUILT = Path(__file__).with_name("prebuilt")
 
 
-def find_programs(design: Design) -> dict[str, Listing]:
-    """By the module's name."""
+def find_programs(design: Design) -> dict[str, Routine]:
+    """By the module's name. Their segments are listings."""
     name = programs_name(design)
 
     def build(path: Path) -> None:
@@ -27,7 +27,10 @@ def find_programs(design: Design) -> dict[str, Listing]:
         require_unchanged(design.name, name, programs_name(design))
 
     stored = json.loads(zlib.decompress(cached_file(name, build, _PREBUILT).read_bytes()))
-    return {module: Listing(*parts) for module, parts in stored.items()}
+    return {
+        module: Routine([Listing(*parts) for parts in listings], [Plan(*parts) for parts in plan])
+        for module, (listings, plan) in stored.items()
+    }
 
 
 def programs_name(design: Design) -> str:
@@ -35,12 +38,14 @@ def programs_name(design: Design) -> str:
 
 
 def stored_programs(design: Design, netlists: Mapping[str, Netlist]) -> bytes:
-    observe = netlists["lane_observe"]
+    from fpga_gym_hardware.netlists import routines_of
+
+    observe, routine = netlists["lane_observe"], routines_of(design, netlists)
     rows = {c.name: cut(row_of(observe, c, element_bits(c))) for c in design.columns}
-    programs = {
-        name: listed(lowered(netlist, None, rows if netlist is observe else None, ["settings"]))
-        for name, netlist in netlists.items()
-    }
+    programs = {}
+    for name, netlist in netlists.items():
+        segments, plan = routine(name, None, rows if netlist is observe else None, ["settings"])
+        programs[name] = Routine([*map(listed, segments)], plan)
     return zlib.compress(json.dumps(programs, separators=(",", ":")).encode(), 9)
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from fpga_gym_core import Design, Op, Struct
-from fpga_gym_hardware.translated import faults_of, in_verilog
+from fpga_gym_hardware.translated import faults_of, in_verilog, staging_of
 from fpga_gym_kit.sources import with_includes
 
 ROOT = Path(__file__).parent
@@ -50,7 +50,8 @@ def env_files(design: Design) -> list[Path]:
 def lane_files(design: Design) -> list[Path]:
     """Everything that the lane's modules need, in an order that any tool accepts."""
     package = LANE / "lane_pkg.sv"
-    return [*env_files(design), package, *sorted(set(LANE.glob("*.sv")) - {package})]
+    left_out = {package, LANE / "lane.sv"} if staging_of(design) else {package}
+    return [*env_files(design), package, *sorted(set(LANE.glob("*.sv")) - left_out)]
 
 
 def members(struct: Struct) -> str:
@@ -61,7 +62,7 @@ def members(struct: Struct) -> str:
 
 def lane_defines(design: Design) -> dict[str, str | int]:
     """The macros that `lane_pkg.sv` reads. They are part of a card's fingerprint."""
-    design, faults = in_verilog(design), faults_of(design)
+    design, faults, staging = in_verilog(design), faults_of(design), staging_of(design)
     defines: dict[str, str | int] = {
         "OPS": ", ".join(f"{name} = {number}" for name, number in OPS.items()),
         "LANE_MEMBERS": members(design.lane),
@@ -85,4 +86,7 @@ def lane_defines(design: Design) -> dict[str, str | int]:
         defines["ENV_HAS_INFO"] = 1
     if faults:
         defines["ENV_FAULTS"] = len(faults)
+    if staging:
+        sizes = {"HELD": staging.held, "LOADS": staging.loads, "STORES": staging.stores}
+        defines |= {"ENV_STAGED": 1} | {f"ENV_{name}": size for name, size in sizes.items()}
     return defines

@@ -7,13 +7,14 @@ import inspect
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fpga_gym_core import Design, DeviceError
 from fpga_gym_kit.cache import cached_file, digest
 from fpga_gym_kit.sources import require_unchanged
 
 if TYPE_CHECKING:
+    from fpga_gym_compiler.netlist import Plan
     from fpga_gym_compiler.python import Translation
 
 
@@ -24,6 +25,17 @@ class _Outcome(NamedTuple):
     faults: list[str]
     reset_random_bits: int
     tick_random_bits: int
+    sizes: list[int] | None
+    plans: dict[str, list[Any]]
+
+
+class Staging(NamedTuple):
+    """Of rules in segments: the words of `held`, a segment's most loads and stores, and the plans."""
+
+    held: int
+    loads: int
+    stores: int
+    plans: dict[str, list["Plan"]]  # of "reset", "tick" and "observe"
 
 
 def translation(design: Design) -> "Translation":
@@ -35,11 +47,22 @@ def faults_of(design: Design) -> Sequence[str]:
     return () if design.rules is None else _outcome(design).faults
 
 
+def staging_of(design: Design) -> Staging | None:
+    """None for rules that take one pass, as all in Verilog do."""
+    if design.rules is None or (outcome := _outcome(design)).sizes is None:
+        return None
+    from fpga_gym_compiler.netlist import Plan
+
+    held, loads, stores = outcome.sizes
+    plans = {role: [Plan(*each) for each in plan] for role, plan in outcome.plans.items()}
+    return Staging(held, loads, stores, plans)
+
+
 def in_verilog(design: Design) -> Design:
-    """Any other design stays as it is."""
+    """Its state leaves out the memory. Any other design stays as it is."""
     if design.rules is None:
         return design
-    text, _, reset_bits, tick_bits = _outcome(design)
+    text, _, reset_bits, tick_bits, *_ = _outcome(design)
 
     def write(path: Path) -> None:
         path.write_text(text)
@@ -47,6 +70,7 @@ def in_verilog(design: Design) -> Design:
     return dataclasses.replace(
         design,
         rules=None,
+        state=design.registers,
         sources=[cached_file(f"{design.name}-{digest([text])}.sv", write)],
         reset_random_bits=reset_bits,
         tick_random_bits=tick_bits,
@@ -59,8 +83,10 @@ def _outcome(design: Design) -> _Outcome:
     key = _key(design)
 
     def translated() -> _Outcome:
-        text, modules, faults = _translation(design, key)
-        return _Outcome(text, [*faults], modules["reset"].random_bits, modules["tick"].random_bits)
+        text, modules, faults, sizes = _translation(design, key)
+        reset, tick = (modules[role].random_bits for role in ("reset", "tick"))
+        plans = {role: [*module.plan] for role, module in modules.items()}
+        return _Outcome(text, [*faults], reset, tick, [*sizes] if sizes else None, plans)
 
     def write(path: Path) -> None:
         path.write_text(json.dumps(translated()))

@@ -22,6 +22,7 @@ class Function(NamedTuple):
     products: int  # of the operations
     pieces: int
     kept: int  # vectors that pass from one piece to another
+    stack: int  # the most vectors that it could spill
 
 
 def printed(name: str, types: Mapping[str, str], stores: Stores, span: int = 1) -> Function:
@@ -40,14 +41,15 @@ def printed(name: str, types: Mapping[str, str], stores: Stores, span: int = 1) 
         last_stores = stores if number == count - 1 else {}
         body = _Body(words, arrays, places, last_stores, looped).statements()
         kind = "INLINE" if count == 1 else "NOINLINE"
-        text.append(_defined(kind, f"{name}_{number}(vec *restrict kept, {parameters})", body))
+        text.append(defined(kind, f"{name}_{number}(vec *restrict kept, {parameters})", body))
         cases.append(f"if (piece == {number}) {name}_{number}(kept, {arguments});")
-    text.append(_defined("INLINE", f"{name}_piece(int piece, vec *kept, {parameters})", cases))
+    text.append(defined("INLINE", f"{name}_piece(int piece, vec *kept, {parameters})", cases))
     calls = (f"{name}_{number}(kept, {arguments});" for number in range(count))
-    text.append(_defined("INLINE", f"{name}({parameters})", [f"vec kept[{kept}];", *calls]))
+    text.append(defined("INLINE", f"{name}({parameters})", [f"vec kept[{kept}];", *calls]))
     ops = [word.op for words in pieces for word in words]
     products = sum(op.startswith("mul") for op in ops)
-    return Function("\n".join(text), span, len(ops) // span, products // span, count, kept)
+    each = len(ops) // span
+    return Function("\n".join(text), span, each, products // span, count, kept, each)
 
 
 def _keepable(word: Word) -> Word:
@@ -55,7 +57,7 @@ def _keepable(word: Word) -> Word:
     return word if word.args else Word("copy", (word,), (), word.low, word.high, word.ones, 32)
 
 
-def _defined(kind: str, signature: str, statements: Sequence[str]) -> str:
+def defined(kind: str, signature: str, statements: Sequence[str]) -> str:
     body = "".join(f"    {statement}\n" for statement in statements)
     return f"{kind} void {signature}\n{{\n{body}}}\n"
 

@@ -5,6 +5,7 @@ An index that is known only at run time stands for every element that it might r
 
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, EnumType
 from types import BuiltinMethodType, MethodType
 from typing import Any, NamedTuple
@@ -24,8 +25,10 @@ from fpga_gym_compiler.python.values import (
     NumpyScalar,
     Record,
     Row,
+    Stored,
     Token,
     Unknown,
+    clock,
     integer,
     is_constant,
     is_list,
@@ -58,6 +61,8 @@ class _Reach(NamedTuple):
 def load(memory: Memory, root: Any, steps: Sequence[Step]) -> Any:
     g = memory.graph
     root, steps = _settled(memory, root, steps)
+    if _is_stored(root, steps[0]):
+        return memory.storage.get(root, steps[0])
     if not _varies(steps[0]):
         return _member(memory, root, _checked(memory, [root], 0, steps[0]))
     if constants.is_dict(root):
@@ -77,6 +82,9 @@ def load(memory: Memory, root: Any, steps: Sequence[Step]) -> Any:
 def store(memory: Memory, root: Any, steps: Sequence[Step], value: Any) -> None:
     g = memory.graph
     root, steps = _settled(memory, root, steps)
+    if _is_stored(root, steps[0]):
+        memory.storage.set(root, steps[0], value)
+        return
     if not _varies(steps[0]):
         _replace(memory, [(root, _checked(memory, [root], 0, steps[0]))], [value])
         return
@@ -115,6 +123,10 @@ def _positions(reach: _Reach) -> list[list[int]]:
     return [*found.values()]
 
 
+def _is_stored(holder: Any, step: Step) -> bool:
+    return isinstance(holder, Stored) and not isinstance(step, Attribute | slice)
+
+
 def _is_method(value: Any) -> bool:
     return isinstance(value, Method | MethodType | BuiltinMethodType)
 
@@ -135,6 +147,9 @@ def _settled(memory: Memory, root: Any, steps: Sequence[Step]) -> tuple[Any, lis
             waiting[:1] = waiting[0]
         if isinstance(waiting[0], Node | NumpyScalar) and not isinstance(root, dict):
             waiting[0] = memory.graph.known(integer(waiting[0]))
+        if _is_stored(root, waiting[0]) and len(waiting) > 1:
+            root = memory.storage.get(root, waiting.pop(0))
+            continue
         if _varies(waiting[0]) or len(waiting) == 1:
             return root, waiting
         root = _member(memory, root, _checked(memory, [root], 0, waiting.pop(0)))
@@ -253,7 +268,8 @@ def _member(memory: Memory, holder: Any, step: Step) -> Any:
 
 def _attribute(memory: Memory, holder: Any, name: str) -> Any:
     if isinstance(holder, Record):
-        return memory.read(holder)[_field(memory, holder, name)]
+        found = memory.read(holder)[_field(memory, holder, name)]
+        return replace(found, born=clock()) if isinstance(found, Stored) else found
     if isinstance(holder, Token):
         return memory.each_meaning(holder, lambda meaning: constants.attribute(meaning, name))
     if isinstance(holder, tuple) or is_constant(holder):
@@ -266,7 +282,8 @@ def _is_index(holder: Any, step: Step) -> bool:
 
 
 def _count(memory: Memory, sequence: Any) -> int:
-    return len(memory.read(sequence) if isinstance(sequence, List) else sequence)
+    is_boxed = isinstance(sequence, List) and not isinstance(sequence, Stored)
+    return len(memory.read(sequence) if is_boxed else sequence)
 
 
 def _has_index(memory: Memory, sequence: Any, index: int) -> bool:
@@ -306,6 +323,11 @@ def _replace(memory: Memory, slots: Sequence[tuple[Any, Step]], values: Sequence
             if is_constant(holder):
                 raise Refusal(CONSTANT)
             misfit(holder, "a list, or a field of the state")
+        if isinstance(step, Attribute) and isinstance(
+            array := _member(memory, holder, step), Stored
+        ):
+            memory.storage.assign(array, value)
+            continue
         if holder not in changed:
             old[holder] = memory.read(holder)
             changed[holder] = (dict if isinstance(holder, Record) else list)(old[holder])

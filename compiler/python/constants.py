@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from fpga_gym_compiler.python.graph import Refusal
+from fpga_gym_compiler.python.graph import Refusal, TooLarge
 
 MOST_ITEMS = 20_000
 CACHED = type(functools.cache(id))
@@ -94,9 +94,9 @@ def has_one_order(values: Any) -> bool:
 
 def check_length(count: int) -> int:
     if count > MOST_ITEMS:
-        raise Refusal(
-            f"this has up to {count:,} items, and a loop or list has {MOST_ITEMS:,} at most. "
-            f"Give it a constant bound, or bound it with min()."
+        raise TooLarge(
+            f"this has up to {count:,} items, and a list or an unrolled loop has {MOST_ITEMS:,} at "
+            f"most. Give it a constant bound, or bound it with min()."
         )
     return count
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fpga_gym_compiler.python import integers, reals
-from fpga_gym_compiler.python.graph import Node, Number, Refusal, width
+from fpga_gym_compiler.python.graph import Node, Number, Refusal, TooLarge, width
 from fpga_gym_compiler.python.integers import library, ones, part
 from fpga_gym_compiler.python.memory import Memory
 from fpga_gym_compiler.python.values import (
@@ -16,8 +16,10 @@ from fpga_gym_compiler.python.values import (
     misfit,
     number,
 )
+from fpga_gym_core import RNG_WORDS
 
 MOST_WORDS = 128
+RNG_BITS = 32 * RNG_WORDS
 METHODS = ("word", "below", "chance", "uniform", "normal", "pick", "shuffle")
 
 _NORMAL_ERROR = 1e-6
@@ -29,15 +31,27 @@ class Drawing:
         self._memory, self._graph = memory, memory.graph
         self._taken = Record({"draws": 0})
         self.words: list[Number] = []
+        self._stream = Record({"rng": 0})  # in place of those, for a function in segments
+        if memory.is_staged:
+            self._stream.first["rng"] = self._graph.make(
+                "input", low=0, high=ones(RNG_BITS), of=("random", 0)
+            )
+
+    @property
+    def rng(self) -> Number:
+        return self._memory.read(self._stream)["rng"]
 
     def word(self) -> Number:
         g = self._graph
+        if self._memory.is_staged:
+            both = library(
+                g, "random_bits", {"BITS": 32}, {"random": 32, "next": RNG_BITS}, rng=self.rng
+            )
+            self._memory.write(self._stream, {"rng": part(g, both, 32, 0, ones(RNG_BITS))})
+            return part(g, both, 0, 0, ones(32))
         count = self._memory.read(self._taken)["draws"]
         if g.bounds(count)[1] >= MOST_WORDS:
-            raise Refusal(
-                f"a function can make {MOST_WORDS} draws at most. Take several choices from the "
-                f"bits of one random.word()."
-            )
+            raise TooLarge(f"one pass can make {MOST_WORDS} draws at most")
         while len(self.words) <= g.bounds(count)[1]:
             where = ("random", 32 * len(self.words))
             self.words.append(g.make("input", low=0, high=ones(32), of=where))

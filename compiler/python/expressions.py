@@ -8,8 +8,9 @@ from typing import Any
 
 from fpga_gym_compiler.python import access, constants, syntax
 from fpga_gym_compiler.python.calls import Calls, may_act
-from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal
+from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal, TooLarge
 from fpga_gym_compiler.python.memory import Memory, Path, christen
+from fpga_gym_compiler.python.timeline import Timeline
 from fpga_gym_compiler.python.values import (
     Closure,
     Frame,
@@ -43,8 +44,8 @@ _OPERATORS: dict[type, Any] = {
 
 
 class Expressions(ABC):
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.memory = graph, Memory(graph)
+    def __init__(self, graph: Graph, timeline: Timeline | None) -> None:
+        self.graph, self.memory = graph, Memory(graph, timeline)
         self.calls = Calls(self.memory, self.run)
         self.functions, self._apply = self.calls.functions, self.memory.operators.apply
         self.frame, self.file = Frame({}), ""
@@ -59,8 +60,8 @@ class Expressions(ABC):
     def count_iteration(self) -> None:
         self._iterations += 1
         if self._iterations > MOST_ITERATIONS:
-            raise Refusal(
-                f"loops are unrolled, and these make over {MOST_ITERATIONS:,} iterations in all. "
+            raise TooLarge(
+                f"these loops are unrolled, and make over {MOST_ITERATIONS:,} iterations in all. "
                 f"Shorten them, or keep many flags in the bits of one integer."
             )
 

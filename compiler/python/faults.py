@@ -14,6 +14,7 @@ from fpga_gym_compiler.python.graph import (
     folded,
     needed_by,
 )
+from fpga_gym_compiler.python.timeline import Register, Segment
 from fpga_gym_compiler.python.verilog import Output
 
 BITS = 16
@@ -22,19 +23,32 @@ _NEGLIGIBLE = 2.0**-10
 _FLAT = {"tanh": 16, "exp": 32}  # how far out these have ceased to change
 
 
-def output(g: Graph, known: dict[str, int], place: Place) -> Output:
-    """`known` has the number of each fault, and gains the new ones."""
+def output(g: Graph, known: dict[str, int], place: Place, segments: Sequence[Segment]) -> Output:
+    """`known` has the number of each fault, and gains the new ones.
 
+    A register takes the number from each segment that has checks to the next.
+    """
+    g.place, register, so_far = place, Register(0, 2**BITS - 1), 0
+    for number in sorted({0, len(segments) - 1, *(check.segment for check in g.checks)}):
+        own = _first(g, known, [check for check in g.checks if check.segment == number])
+        if number and any(check.segment < len(segments) - 1 for check in g.checks):
+            so_far = g.make("held", low=register.low, high=register.high, of=(register, number))
+        fault = g.select(g.equal(so_far, 0), own, so_far, ({}, {}))
+        if number < len(segments) - 1:
+            segments[number].writes[register] = fault
+    return Output("", "fault", 0, BITS, fault, place)
+
+
+def _first(g: Graph, known: dict[str, int], checks: Sequence[Check]) -> Number:
     def first(a: tuple[Number, Number], b: tuple[Number, Number]) -> tuple[Number, Number]:
         return g.either(a[0], b[0]), g.select(a[0], a[1], b[1], ({}, {}))
 
     numbers: dict[Number, int] = {}
-    for fails, where, why, _ in g.checks:
+    for fails, where, why, *_ in checks:
         if fails != 0 and fails not in numbers:
             numbers[fails] = known.setdefault(f"{where}: {why}.\n    {where.text}", len(known) + 1)
-    g.place = place
     fails, number = folded(first, [*numbers.items()], (0, 0))
-    return Output("", "fault", 0, BITS, g.select(fails, number, 0, ({}, {})), place)
+    return g.select(fails, number, 0, ({}, {}))
 
 
 def that_matter(checks: Sequence[Check], results: Iterable[Number]) -> list[Check]:

@@ -142,6 +142,8 @@ class Formats:
 
     def _deciding(self, node: Node) -> int:
         """The fraction bits for a comparison or a floor, which may have a margin to keep within."""
+        if node.op == "bits":
+            return working(node.of[0])
         has_margin = node.of and node.op != "probe"
         return max(self._decisive, _SLACK - _bits_for(node.of[0]) if has_margin else 0)
 
@@ -200,9 +202,12 @@ class Formats:
         g = self._graph
         if node.op == "probe":
             bits = self._probe(node.args[0], *node.of)
-        elif node.op == "floor":
-            _keep_margin(node, self._done[node.args[0]].error)
-            bits = g.clamp(self.at(self._done[node.args[0]], 0).bits, node.low, node.high)
+        elif node.op in ("floor", "bits"):
+            x = self._done[node.args[0]]
+            if node.op == "floor":
+                _keep_margin(node, x.error)
+            x = self.at(x, 0) if node.op == "floor" else self.nearest(x, node.of[0])
+            bits = g.clamp(x.bits, node.low, node.high)
             if extent(bits) != extent(node):  # what slices it counts on its width and sign
                 bits = g.make("wrap", bits, low=node.low, high=node.high)
         elif any(map(is_real, node.args)):

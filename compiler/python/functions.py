@@ -5,6 +5,7 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,13 @@ from fpga_gym_compiler.python.memory import Memory
 from fpga_gym_compiler.python.values import (
     Among,
     Choice,
+    Counted,
     Items,
     List,
     Maybe,
     Record,
     Row,
+    Stored,
     Stream,
     Token,
     boolean,
@@ -87,6 +90,8 @@ class Functions:
     def _length(self, values: Any) -> Number:
         if rows := self._rows(values):
             return self._graph.choose(rows[0], [*map(len, rows[1])])
+        if isinstance(values, Stored):
+            return len(values)
         if isinstance(values, List) or not _has_length(values):
             return len(self._memory.items(values))
         return len(values)
@@ -104,10 +109,28 @@ class Functions:
             for i, spare in enumerate(longest):
                 column = [row[i] if i < len(row) else spare for row in rows]
                 yield self._graph.less(i, length), self._memory.choose(index, column)
+        elif isinstance(values, Stored):
+            yield from ((1, self._memory.storage.get(values, i)) for i in range(len(values)))
         elif isinstance(values, List):
             yield from self._from_list(values, itertools.count())
         else:
             yield from ((1, item) for item in self.in_order(values))
+
+    def counted(self, values: Any) -> Counted | None:
+        """For a loop, which then has the use of it."""
+        if isinstance(values, Stored):
+            return Counted(len(values), len(values), partial(self._memory.storage.get, values))
+        if type(values) is range:
+            return self._stepping(values.start, values.step, len(values))
+        if not isinstance(values, Stream) or (values.is_iterator and values.is_begun):
+            return None
+        values.is_begun = bool(found := values.counted())
+        return found
+
+    def _stepping(self, start: Number, step: int, count: Number) -> Counted:
+        g = self._graph
+        most = max(g.bounds(count)[1], 0)
+        return Counted(count, most, lambda index: g.add(start, integers.multiply(g, index, step)))
 
     def _from_list(self, values: List, indices: Iterable[int]) -> Items:
         for i in indices:
@@ -163,14 +186,20 @@ class Functions:
         if isinstance(step, Node):
             raise Refusal("the step of a range must be a constant. Multiply the index instead.")
         span = g.subtract(stop, start) if step > 0 else g.subtract(start, stop)
-        count = check_length(-(-g.bounds(span)[1] // abs(step)))
+        count = -(-g.bounds(span)[1] // abs(step))
+        if not self._memory.is_staged:
+            check_length(count)
 
         def items() -> Items:
-            for i in range(count):
+            for i in range(check_length(count)):
                 if (there := g.less(i * abs(step), span)) != 0:
                     yield there, g.add(start, i * step)
 
-        return Stream(items, is_iterator=False)
+        def counted() -> Counted:
+            steps = integers.floor_divide(g, g.add(span, abs(step) - 1), abs(step))
+            return self._stepping(start, step, steps)
+
+        return Stream(items, is_iterator=False, counted=counted)
 
     def _enumerate(self, values: Any, start: Any = 0) -> Stream:
         def items() -> Items:
@@ -179,7 +208,11 @@ class Functions:
                 yield there, (count, item)
                 count = self._graph.add(count, there)
 
-        return Stream(items)
+        def counted() -> Counted | None:
+            inner, add = self.counted(values), self._graph.add
+            return inner and inner._replace(item=lambda i: (add(i, integer(start)), inner.item(i)))
+
+        return Stream(items, counted=counted)
 
     def _map(self, function: Any, first: Any, *others: Any) -> Stream:
         def items() -> Items:
@@ -212,12 +245,29 @@ class Functions:
         if isinstance(values, List) and not self._rows(values):
             indices = range(len(self._memory.items(values)))[::-1]
             return Stream(lambda: self._from_list(values, indices))
-        return Stream(lambda: reversed([*self.iterate(values)]))
+        backwards = values[::-1] if type(values) is range else None
+        return Stream(
+            lambda: reversed([*self.iterate(values)]), counted=lambda: self.counted(backwards)
+        )
 
     def _product(self, *columns: Any, repeat: int = 1) -> Stream:
         pools = [*map(self.whole, columns)]
-        check_length(math.prod(map(len, pools)) ** check_length(repeat))
-        return Stream(lambda: ((1, row) for row in itertools.product(*pools, repeat=repeat)))
+        total = math.prod(map(len, pools)) ** check_length(repeat)
+
+        def items() -> Items:
+            check_length(total)
+            return ((1, row) for row in itertools.product(*pools, repeat=repeat))
+
+        def item(index: Number) -> tuple[Number, ...]:
+            g, row = self._graph, []
+            for column in reversed(columns * repeat):
+                digit = integers.modulo(g, index, len(column))
+                row.append(g.add(column.start, integers.multiply(g, digit, column.step)))
+                index = integers.floor_divide(g, index, len(column))
+            return tuple(reversed(row))
+
+        is_grid = all(type(column) is range for column in columns)
+        return Stream(items, counted=lambda: Counted(total, total, item) if is_grid else None)
 
     def _until(self, values: Any, name: str, stops: Callable[[Any], Number]) -> list[Any]:
         """Whether each item stops CPython, and the item.

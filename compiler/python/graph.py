@@ -6,7 +6,8 @@ Where those fail the node holds rubbish, which a `select` further on discards.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
@@ -26,6 +27,10 @@ WIRING = ("input", "slice", "concat", "wrap")
 
 class Refusal(Exception):
     """Python that cannot be compiled, and the way out. The translator adds the place."""
+
+
+class TooLarge(Refusal):
+    """It cannot be one pass, though it may be compiled in segments."""
 
 
 class Place(NamedTuple):
@@ -65,6 +70,7 @@ class Check(NamedTuple):
     place: Place
     why: str
     saturating: Node | None = None  # if it is about that node, whose users may not mind
+    segment: int = 0
 
 
 def is_real(x: Number) -> bool:
@@ -135,7 +141,18 @@ class Graph:
         self.facts: Facts = {}
         self.reached: tuple[Number, ...] = ()  # CPython comes here if all of these hold
         self.checks: list[Check] = []
+        self.segment = 0  # of a timeline, if there is one
+        self.work = 0  # how many nodes have been asked for
         self._nodes: dict[object, Node] = {}
+
+    @contextmanager
+    def blind(self) -> Iterator[None]:
+        """What is made meanwhile holds whatever the conditions."""
+        facts, self.facts = self.facts, {}
+        try:
+            yield
+        finally:
+            self.facts = facts
 
     def require(self, holds: Number, why: str, saturating: Node | None = None) -> None:
         """Unless this is proved, a lane that comes here without it stops with an error."""
@@ -143,7 +160,7 @@ class Graph:
         if fails != 0 and (fails := reduce(self.both, self.reached, fails)) != 0:
             if fails == 1:
                 raise Refusal(why)
-            self.checks.append(Check(fails, self.place, why, saturating))
+            self.checks.append(Check(fails, self.place, why, saturating, self.segment))
 
     def with_recipe(self, x: Node, recipe: Any) -> Node:
         """`n / 10` and `n * 0.1` are one node, but not one float, so the second gets a twin."""
@@ -168,6 +185,7 @@ class Graph:
             raise Refusal(NO_INFINITY)
         if low == high:
             return float(low) if real else int(low)
+        self.work += op not in WIRING
         key = (op, args, of, low, high, real)
         if key not in self._nodes:
             self._check_size(op, low, high, real)
@@ -183,7 +201,7 @@ class Graph:
                 f"or give those fields fewer bits."
             )
         if len(self._nodes) >= MAX_NODES:
-            raise Refusal(
+            raise TooLarge(
                 f"the rules take over {MAX_NODES:,} operations once their loops are unrolled. "
                 f"Shorten the loops, or keep many flags in the bits of one integer."
             )

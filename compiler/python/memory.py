@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,11 @@ from fpga_gym_compiler.python.graph import (
 )
 from fpga_gym_compiler.python.operators import Operators
 from fpga_gym_compiler.python.packing import Packer
+from fpga_gym_compiler.python.stored import Storage
+from fpga_gym_compiler.python.timeline import Timeline
 from fpga_gym_compiler.python.values import (
+    UNBOUND,
+    UNTESTED,
     Among,
     Box,
     Choice,
@@ -34,6 +39,7 @@ from fpga_gym_compiler.python.values import (
     Partly,
     Record,
     Row,
+    Stored,
     Token,
     Unknown,
     clock,
@@ -62,11 +68,6 @@ _RESIZED = (
     "length, and keep a count."
 )
 _RAGGED = "the length of this depends on the state. Pad it to one length, and keep a count."
-_UNTESTED = (
-    "this is None on some paths. Give it a value on each, or give it a name and use that under "
-    "`if name is not None`."
-)
-_UNBOUND = Partly(None, 0)
 # Most lists that a branch has replaced are never read again, so only so much goes to keep them up.
 _MOST_PASSED_ON = 30_000
 
@@ -89,10 +90,11 @@ class Pick:
 
 
 class Memory:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, timeline: Timeline | None) -> None:
+        self.graph, self.is_staged = graph, timeline is not None
+        self.storage = Storage(self, timeline or Timeline(graph, 0))
         self.packer, self.operators = Packer(graph), Operators(graph)
-        self._around: tuple[Number, ...] = ()  # the conditions under which this call was made
+        self.around: tuple[Number, ...] = ()  # the conditions under which this call was made
         self.assigned: dict[str, Place] = {}  # where each field last was, for messages
         self.resized: dict[Box, Place] = {}  # and where each list last changed its length
         self.path = Path({}, {}, 1)
@@ -108,16 +110,16 @@ class Memory:
     @path.setter
     def path(self, path: Path) -> None:
         self._path, self.graph.facts = path, path.facts
-        self.graph.reached = (*self._around, path.taken)
+        self.graph.reached = (*self.around, path.taken)
 
     @contextmanager
     def provided(self, condition: Number) -> Iterator[None]:
         """What is traced meanwhile can go wrong only where the condition holds."""
-        around = self._around
-        self._around = (*around, condition)
+        around = self.around
+        self.around = (*around, condition)
         self.path = self.path
         yield
-        self._around = around
+        self.around = around
         self.path = self.path
 
     @contextmanager
@@ -134,6 +136,8 @@ class Memory:
     @contextmanager
     def hiding(self, box: Box, why: str) -> Iterator[None]:
         """As `unchanging`, and nor may the box be read meanwhile, by any name."""
+        if isinstance(box, Stored):
+            raise Refusal(f"{box.name} is too large to sort in place. Assign it sorted() instead.")
         path, origins = self.path, [*self.origins(box)[1]]
         copies = [copy for origin in origins for copy in self._copies.get(origin, ())]
         hidden = dict.fromkeys([box, *origins, *copies], Unknown(why))
@@ -156,6 +160,8 @@ class Memory:
     def _contents(self, path: Path, box: Any) -> Any:
         if not isinstance(box, Box):
             return tuple(self.items(box))
+        if isinstance(box, Stored):
+            return tuple(self.storage.get(box, index) for index in range(len(box)))
         if (contents := path.contents.get(box, box.first)) is not None or box.among is None:
             return contents
         index, options = box.among
@@ -182,6 +188,9 @@ class Memory:
         """`old` is what the caller has read of it, if the rest of `contents` is from that."""
         if box.fixed:
             raise Refusal(box.fixed)
+        if isinstance(box, Stored):
+            self.storage.write(box, contents, old)
+            return
         changes = self._through(box, old or self.read(box), contents) if box.among else {}
         outdated = (copy for origin in changes or [box] for copy in self._copies.get(origin, ()))
         changes |= dict.fromkeys([*outdated]) | ({} if box.first is None else {box: contents})
@@ -393,6 +402,8 @@ class Memory:
             parts = self._blend_contents(values, paths, pick)
             is_one_class = len({type(value) for value in values}) == 1 and type(first) is not tuple
             return first._make(parts) if is_one_class else parts
+        if views := [value for value in values if isinstance(value, Stored)]:
+            return self.storage.either(views, len(values), partial(self._picked, pick))
         if all(isinstance(value, Record) for value in values):
             return self._blend_boxes(Record, values, paths, pick)
         if all(is_sequence(value) and not isinstance(value, str) for value in values):
@@ -412,7 +423,7 @@ class Memory:
         spare = next((x, path) for x, path in zip(inner, paths, strict=True) if x is not None)
         pairs = [spare if x is None else (x, path) for x, path in zip(inner, paths, strict=True)]
         value = self._blend([x for x, _ in pairs], [path for _, path in pairs], pick)
-        return Maybe(_UNTESTED, value, self._picked(pick, flags))
+        return Maybe(UNTESTED, value, self._picked(pick, flags))
 
     def _blend_boxes(
         self, kind: type[Box], values: Sequence[Any], paths: Sequence[Path], pick: Pick
@@ -447,11 +458,11 @@ class Memory:
     def _blend_name(
         self, name: Any, contents: Sequence[Any], paths: Sequence[Path], pick: Pick
     ) -> Any:
-        found = [each.get(name, _UNBOUND) for each in contents]
+        found = [each.get(name, UNBOUND) for each in contents]
         if all(each is found[0] for each in found):
             return found[0]
         parts = [each if isinstance(each, Partly) else Partly(each, 1) for each in found]
-        values = [part.value for part in parts if part is not _UNBOUND]
+        values = [part.value for part in parts if part is not UNBOUND]
         value = self._blend(values, paths, pick) if len(values) == len(parts) else values[0]
         christen(value, name)
         if not any(isinstance(each, Partly) for each in found):

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fpga_gym_compiler.python import faults, integers, reals
@@ -21,10 +21,13 @@ from fpga_gym_compiler.python.graph import (
 )
 from fpga_gym_compiler.python.integers import Span, library, ones, part
 from fpga_gym_compiler.python.memory import Memory
+from fpga_gym_compiler.python.segments import live_numbers
+from fpga_gym_compiler.python.timeline import Segment
 from fpga_gym_compiler.python.values import (
     Box,
     List,
     Record,
+    Stored,
     Token,
     integer,
     is_number,
@@ -33,7 +36,7 @@ from fpga_gym_compiler.python.values import (
     number,
 )
 from fpga_gym_compiler.python.verilog import Output
-from fpga_gym_core import Array, Bits, Fixed, Layout, Scalar, Struct
+from fpga_gym_core import Array, Bits, Fixed, LargeArray, Layout, Scalar, Struct, UInt
 
 CLOCK = ("elapsed", "time_limit")
 
@@ -66,6 +69,11 @@ class Inputs:
         members = _parts(layout, 0) if isinstance(layout, Struct) else {"": (layout, 0)}
         values = {}
         for name, (member, start) in members.items():
+            if isinstance(member, LargeArray):
+                values[name] = Stored(
+                    None, fixed, name=f"state.{name}", layout=member, shape=member.shape
+                )
+                continue
             low, high = _raw_limits(member)
             wire = self._graph.make("input", low=low, high=high, of=(port, start))
             if isinstance(wire, Node):
@@ -129,6 +137,9 @@ class Outputs:
         members = [(label, layout, 0, value)]
         if isinstance(layout, Struct):
             members = list(self._split(label, layout, 0, value))
+        members = [each for each in members if not isinstance(each[1], LargeArray)]
+        if label == "state":
+            members = members or [(label, UInt(1), 0, 0)]
         ends = [0, *(start + member.bits for _, member, start, _ in members)]
         for name, member, start, inner in members:
             self._blame(name, place)
@@ -198,16 +209,24 @@ class Outputs:
             raise Refusal(f"{name} holds integers, and gets a real. Use round(), or make it Fixed.")
         yield _Store(name, layout, start, number(value))
 
-    def finish(self) -> list[Output]:
-        """From now on `graph` is one of integers, with the checks of the fields among its own."""
+    def finish(self, segments: Sequence[Segment]) -> list[Output]:
+        """From now on `graph` is one of integers, with the checks of the fields among its own.
+
+        So are the numbers of the segments.
+        """
         stores = [store for _, stores in self._members for store in stores]
         wanted: dict[Number, int] = {}
         for store in stores:
             wanted[store.value] = max(wanted.get(store.value, 0), self._wanted(store))
+        failing = [check.fails for check in self.graph.checks]
+        wanted = dict.fromkeys(live_numbers(segments, [*wanted, *failing]), 0) | wanted
         checks = faults.that_matter(self.graph.checks, wanted)
         g = self.graph = Graph(self._memory.graph.place)
         formats = Formats(g, wanted, working(self._frac), [check.fails for check in checks])
         g.checks = [check._replace(fails=formats.value(check.fails, 0).bits) for check in checks]
+        g.segment = len(segments) - 1
+        for segment in segments:
+            segment.convert(lambda x: formats.value(x, 0).bits)
         outputs = []
         for output, stores in self._members:
             spans = []
@@ -259,7 +278,8 @@ class Outputs:
             raise Refusal(f"{store.name} holds {holds}, and this never fits. Give it more bits.")
         place = _source_of_misfit(store.value, store.scalar) or g.place
         why = f"{_field_of(store.name)} holds {holds}, and is given a value that does not fit"
-        g.checks.append(Check(g.either(g.less(bits, least), g.less(most, bits)), place, why))
+        fails = g.either(g.less(bits, least), g.less(most, bits))
+        g.checks.append(Check(fails, place, why, None, g.segment))
 
 
 def _source_of_misfit(x: Number, scalar: Scalar | Bits) -> Place | None:

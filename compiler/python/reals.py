@@ -19,6 +19,14 @@ def from_bits(g: Graph, bits: Number, frac: int, error: float = 0.0) -> Number:
     return g.make("fixed", bits, low=low, high=high, real=True, of=(frac, error))
 
 
+def to_bits(g: Graph, x: Number, frac: int) -> Number:
+    """The whole number nearest to `x * 2**frac`."""
+    if not is_real(x):
+        return g.multiply(x, 2**frac)
+    low, high = (round(math.ldexp(bound, frac)) for bound in g.bounds(x))
+    return g.make("bits", x, low=low, high=high, real=False, of=(frac,))
+
+
 def as_real(g: Graph, x: Number) -> Number:
     return x if is_real(x) else from_bits(g, x, 0)
 

@@ -1,4 +1,4 @@
-"""Traces statements. Loops are unrolled, and calls are traced in place.
+"""Traces statements, but for loops. Calls are traced in place.
 
 A path that returns, breaks or continues is set aside, and is merged in again where it leads.
 """
@@ -12,18 +12,23 @@ from fpga_gym_compiler.python import access, patterns, syntax
 from fpga_gym_compiler.python.expressions import Expressions
 from fpga_gym_compiler.python.graph import Graph, Node, Number, Place, Refusal
 from fpga_gym_compiler.python.memory import Path
+from fpga_gym_compiler.python.timeline import Timeline
 from fpga_gym_compiler.python.values import Closure, Frame, List, is_constant, is_list
 
-_RESULT = "result of the call"  # no Python name is like it
+RESULT = "result of the call"  # no Python name is like it
 _DEEPEST = 20  # each call takes some 20 of CPython's own 1,000
 
 Way = Callable[[], bool]
 """Traces some statements, and says whether their end can be reached."""
 
 
-class Tracer(Expressions):
-    def __init__(self, graph: Graph) -> None:
-        super().__init__(graph)
+class InLoop(list[Path]):
+    """The paths that return from inside a rolled loop. They keep their names until it is over."""
+
+
+class Statements(Expressions):
+    def __init__(self, graph: Graph, timeline: Timeline | None) -> None:
+        super().__init__(graph, timeline)
         self._exits: dict[type, list[Path]] = {}
         self._running: list[ast.AST] = []
         self.returns: list[tuple[Place, Any]] = []  # each of the outermost function's
@@ -70,11 +75,11 @@ class Tracer(Expressions):
         caller = self.graph.place
         if goes_on := self._block(tree.body):
             self.graph.place = syntax.place(self.file, tree.end_lineno or tree.lineno)
-            self.bind(_RESULT, None)
+            self.bind(RESULT, None)
             self._note_return(None)
         self._gather(self._exits[ast.Return], goes_on)
         self.graph.place = caller
-        return self.memory.read(self.frame)[_RESULT]
+        return self.memory.read(self.frame)[RESULT]
 
     def _block(self, trees: Sequence[ast.stmt]) -> bool:
         for tree in trees:
@@ -115,7 +120,7 @@ class Tracer(Expressions):
         if self._waiting() == waiting:
             self.memory.path = start._replace(contents=self.memory.path.contents)
 
-    def _exit(self, tree: ast.Return | ast.Break | ast.Continue) -> bool:
+    def _exit(self, tree: ast.Break | ast.Continue) -> bool:
         self._exits[type(tree)].append(self.memory.path)
         return False
 
@@ -123,9 +128,13 @@ class Tracer(Expressions):
 
     def _do_return(self, tree: ast.Return) -> bool:
         value = self.evaluate(tree.value) if tree.value else None
-        self.memory.write(self.frame, {_RESULT: value} | self._kept())
         self._note_return(value)
-        return self._exit(tree)
+        return self.leave_with(value)
+
+    def leave_with(self, value: Any) -> bool:
+        self.memory.write(self.frame, self._kept() | {RESULT: value})
+        self._exits[ast.Return].append(self.memory.path)
+        return False
 
     def _note_return(self, value: Any) -> None:
         if len(self._running) == 1:
@@ -133,7 +142,8 @@ class Tracer(Expressions):
 
     def _kept(self) -> dict[str, Any]:
         """The local names that can be read after a return."""
-        return dict(self.memory.read(self.frame)) if self.frame.is_captured else {}
+        keeps = self.frame.is_captured or isinstance(self._exits[ast.Return], InLoop)
+        return dict(self.memory.read(self.frame)) if keeps else {}
 
     def _do_if(self, tree: ast.If) -> bool:
         ways = (lambda: self._block(tree.body)), (lambda: self._block(tree.orelse))
@@ -157,31 +167,6 @@ class Tracer(Expressions):
             return self.test(case.guard) if case.guard else 1
 
         return onwards(tree.cases)
-
-    def _do_for(self, tree: ast.For) -> bool:
-        start, waiting, place = self.memory.path, self._waiting(), self.graph.place
-        outer, goes_on = self._exits, True
-        self._exits = {ast.Return: outer[ast.Return], ast.Break: [], ast.Continue: []}
-        for there, item in self.functions.iterate(self.evaluate(tree.iter)):
-            self.count_iteration()
-            body = partial(self._iteration, tree, item)
-            goes_on = self._branch(self.graph.known(there), body, lambda: True)
-            self.graph.place = place
-            if not goes_on:
-                break
-        broken, self._exits = self._exits[ast.Break], outer
-        goes_on = goes_on and self._block(tree.orelse)
-        self.graph.place = place
-        goes_on = self._gather(broken, goes_on)
-        self._resume(start, waiting)
-        return goes_on
-
-    def _iteration(self, tree: ast.For, item: Any) -> bool:
-        start, waiting = self.memory.path, self._waiting()
-        self.assign(tree.target, item)
-        goes_on = self._gather(self._exits[ast.Continue], self._block(tree.body))
-        self._resume(start, waiting)
-        return goes_on
 
     def _do_assign(self, tree: ast.Assign) -> None:
         value = self.evaluate(tree.value)

@@ -13,7 +13,6 @@ from typing import Any
 from fpga_gym_compiler.python.graph import Place, Refusal
 
 _WHY_NOT: dict[type[ast.AST], str] = {
-    ast.While: "a `while` loop has no bound. Write `for _ in range(MOST):`, and leave by `break`.",
     ast.Global: "`global` would share a value among all envs. Keep it in `state`.",
     ast.Nonlocal: "`nonlocal` is not compiled. Return the new value instead.",
     ast.Try: "exceptions are not compiled. Test the condition with `if` instead.",

@@ -4,12 +4,13 @@ import ast
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from fpga_gym_compiler.python import constants
-from fpga_gym_compiler.python.graph import Node, Number, Refusal, is_real
+from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal, is_real
+from fpga_gym_core import LargeArray
 
 clock = itertools.count().__next__
 
@@ -46,12 +47,44 @@ class Mixed(List):
     """A list on some paths and a tuple or the like on others, so it can only be read."""
 
 
+@dataclass(eq=False, kw_only=True)
+class Stored(List):
+    """Some of an array in the lane's memory, from the element `base + offset` on."""
+
+    name: str
+    layout: LargeArray
+    shape: tuple[int, ...]
+    base: Number = 0
+    step: int = 0  # `base` is a multiple of this
+    offset: int = 0
+    is_inside: Number = 1  # whether the indices that led here were in range
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return True
+
+
 class Record(Box):
     """`state`, `options`, or a Struct in them. Its contents are a dict."""
 
 
 class Choice(Box):
     """One of several constants that cannot be merged, such as objects or functions."""
+
+
+class Counted(NamedTuple):
+    """Items that can be had by an index, so that a loop over them can stay rolled."""
+
+    count: Number  # type: ignore[assignment]
+    most: int
+    item: Callable[[Number], Any]
+
+    def items(self, g: Graph) -> Items:
+        for index in range(constants.check_length(self.most)):
+            if (there := g.less(index, self.count)) != 0:
+                yield there, self.item(index)
 
 
 @dataclass(eq=False)
@@ -61,6 +94,7 @@ class Stream:
     items: Callable[[], Items]
     is_iterator: bool = True
     is_begun: bool = False
+    counted: Callable[[], Counted | None] = lambda: None
 
 
 @dataclass(eq=False)
@@ -142,6 +176,13 @@ class Maybe(Unknown):
     is_there: Number
 
 
+UNBOUND = Partly(None, 0)
+UNTESTED = (
+    "this is None on some paths. Give it a value on each, or give it a name and use that under "
+    "`if name is not None`."
+)
+
+
 class Draws:
     """The `random` port."""
 
@@ -165,7 +206,7 @@ def is_sequence(value: Any) -> bool:
 
 
 def is_list(value: Any) -> bool:
-    return type(value) in (List, list)
+    return type(value) in (List, Stored, list)
 
 
 def number(value: Any) -> Number:
@@ -195,7 +236,13 @@ def described(value: Any) -> str:
         return "a number"
     if isinstance(value, Token) and value.kind != "constant":
         return f"a {value.kind.title()} field, which can only be passed along"
-    names = {List: "a list", Record: "a Struct", Closure: "a function", Method: "a method"}
+    names = {
+        List: "a list",
+        Stored: "a list",
+        Record: "a Struct",
+        Closure: "a function",
+        Method: "a method",
+    }
     names |= {Token: "a string or Enum that depends on the state", Stream: "a generator"}
     names |= {Choice: "a constant that depends on the state"}
     return names.get(type(value), "None" if value is None else f"a {type(value).__name__}")

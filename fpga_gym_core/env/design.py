@@ -19,6 +19,7 @@ from fpga_gym_core.env.fields import (
     Raw,
     Struct,
     UInt,
+    WordState,
     WordStruct,
 )
 from fpga_gym_core.env.records import word_count
@@ -87,11 +88,11 @@ class Design(Signature):
         self._check_sizes()
         self._check_edges()
         super().__post_init__()
-        for name in ("state", "options"):
+        for name, in_words in ("state", WordState), ("options", WordStruct):
             if self.language == "c":
                 object.__setattr__(self, name, CStruct(name, getattr(self, name)))
             elif self.rules is not None:
-                object.__setattr__(self, name, WordStruct(getattr(self, name)))
+                object.__setattr__(self, name, in_words(getattr(self, name)))
 
     def _take_paths(self) -> None:
         for name in ("sources", "include_dirs"):
@@ -203,6 +204,21 @@ class Design(Signature):
     @property
     def lane_words(self) -> int:
         return word_count(self.lane.bits)
+
+    @property
+    def memory_words(self) -> int:
+        """The last of a lane's words, which hold the large arrays of rules in Python."""
+        return self.state.memory_words if isinstance(self.state, WordState) else 0
+
+    @property
+    def register_words(self) -> int:
+        """The others."""
+        return self.lane_words - self.memory_words
+
+    @property
+    def registers(self) -> Struct:
+        """The state without its large arrays."""
+        return self.state.registers if isinstance(self.state, WordState) else self.state
 
     def layouts(self) -> tuple[Layout, ...]:
         """Every layout. Their reprs say all there is to say of them."""

@@ -216,6 +216,29 @@ class Bits(Array):
         return f"Bits{self.shape}"
 
 
+class LargeArray(Array):
+    """An array in a lane's memory, from the word `address` on. No element straddles two words."""
+
+    LEAST_BITS = 2049
+
+    def __init__(self, array: Array, address: int) -> None:
+        super().__init__(array.element, array.shape)
+        self.address, self.width = address, 1 << (array.element.bits - 1).bit_length()
+        self.bits = -(-math.prod(self.shape) * self.width // 32) * 32
+
+    @classmethod
+    def suits(cls, layout: Layout) -> bool:
+        if not isinstance(layout, Array) or isinstance(layout, Bits):
+            return False
+        element = layout.element
+        is_number = isinstance(element, Scalar) and element.bits <= 32 and not element.is_float
+        return is_number and layout.bits >= cls.LEAST_BITS
+
+    def _fields(self, name: str, offsets: NDArray[np.int64]) -> Iterator[Field]:
+        within = np.arange(math.prod(self.shape)).reshape(self.shape) * self.width
+        return self.element._fields(name, np.add.outer(offsets, within))
+
+
 class Struct(Layout):
     """Named members, in the order of the Verilog struct."""
 
@@ -259,6 +282,22 @@ class WordStruct(Struct):
 
     def starts(self) -> dict[str, int]:
         return {key: self._starts[key] for key in self.members}
+
+
+class WordState(WordStruct):
+    """A state whose large arrays follow the rest, its `registers`, as the lane's memory."""
+
+    def __init__(self, struct: Struct) -> None:
+        large = {key: it for key, it in struct.members.items() if LargeArray.suits(it)}
+        small = {key: it for key, it in struct.members.items() if key not in large}
+        self.registers = WordStruct(Struct(**small or {"unused": Bool()}))
+        self.members, self._starts = dict(struct.members), self.registers.starts()
+        first, self.memory_words = -(-self.registers.bits // 32), 0
+        for key, array in large.items():
+            self.members[key] = LargeArray(array, self.memory_words)  # type: ignore[arg-type]
+            self._starts[key] = 32 * (first + self.memory_words)
+            self.memory_words += self.members[key].bits // 32
+        self.bits = 32 * (first + self.memory_words) if large else self.registers.bits
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
-from fpga_gym_compiler.c import Function, c_function
+from fpga_gym_compiler.c import Function
+from fpga_gym_compiler.c.routines import c_routine
 from fpga_gym_compiler.netlist import Netlist, Signal
-from fpga_gym_compiler.words import Fill, Slot, cut, lowered, word_slots
+from fpga_gym_compiler.words import Fill, Slot, cut, word_slots
 from fpga_gym_core import Design
 from fpga_gym_cpu.layout import column_starts, declarations, element_bits
-from fpga_gym_hardware.netlists import stage_netlists
+from fpga_gym_hardware.netlists import routines_of, stage_netlists
 from fpga_gym_hardware.rows import row_of
 from fpga_gym_hardware.translated import faults_of
 
@@ -32,6 +33,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
     row_bytes = [column.offsets.size * column.dtype.itemsize for column in design.columns]
     sizes = {
         "LANE_WORDS": design.lane_words,
+        "MEMORY_WORDS": design.memory_words,
         "OWN_WORDS": len(design.own_words),
         "TALLY_WORDS": len(_tally_slots(design)),
         "FAULTS": len(faults_of(design)),
@@ -46,6 +48,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
         "OBSERVE_SPAN": functions["lane_observe"].span,
         "RESET_COST": cost["lane_reset"],
         "OTHER_COST": cost["lane_observe"] + cost["lane_report"] + rows_cost,
+        "SPILLED": sum(function.stack for function in functions.values()) + rows_cost,
     }
     return "\n".join(
         [
@@ -83,7 +86,7 @@ def _functions(
         "seed": word_slots(64),
         "settings": word_slots(design.settings.bits),
         "action": [Slot(action.scalar.bits)] * action.offsets.size,
-        "lane": word_slots(design.lane.bits),
+        "lane": word_slots(netlists["lane_seed"].inputs["lane"].width),
         "tally": _tally_slots(design),
         "reward": word_slots(32 * design.players),
         "alarm": word_slots(32),
@@ -94,12 +97,14 @@ def _functions(
     always = [_MASK._replace(bounds=(-1, -1))]
     empty = [slot._replace(bounds=(0, 0)) for slot in slots["tally"]]
 
+    routine, first_word = routines_of(design, netlists), len(slots["lane"])
+
     def function(name: str, top: str, **known: list[Slot]) -> Function:
         netlist, (inputs, outputs) = netlists[top], _SIGNATURES[top]
         given = {port: known.get(port, slots[port]) for port in inputs.split()}
         wanted = {port: cut(netlist.outputs[port], slots[port]) for port in outputs.split()}
-        program = lowered(netlist, given, wanted, _SHARED, design.own_words)
-        return c_function(name, program, pairs=top == "lane_tick")
+        lowered = routine(top, given, wanted, _SHARED, design.own_words)
+        return c_routine(name, lowered, first_word, pairs=top == "lane_tick")
 
     functions = {top: function(top, top) for top in _SIGNATURES if top != "lane_reset"}
     functions["lane_reset"] = function("lane_reset", "lane_reset", enable=always)
@@ -108,8 +113,8 @@ def _functions(
     observe = netlists["lane_observe"]
     words, stores = _columns(design, observe)
     inputs = {port: slots[port] for port in ("settings", "lane")}
-    program = lowered(observe, inputs, {"seen": words}, _SHARED, design.own_words)
-    functions["lane_observe"] = c_function("lane_observe", program, pairs=True)
+    lowered = routine("lane_observe", inputs, {"seen": words}, _SHARED, design.own_words)
+    functions["lane_observe"] = c_routine("lane_observe", lowered, first_word, pairs=True)
     return functions, stores
 
 

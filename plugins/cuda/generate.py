@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 
-from fpga_gym_compiler.cuda import PRELUDE, cuda_function
-from fpga_gym_compiler.words import Listing, listed
+from fpga_gym_compiler.cuda import PRELUDE, cuda_function, cuda_routine
+from fpga_gym_compiler.words import Listing, Routine, listed
 from fpga_gym_core import Cause, Design, Field, Launcher, Signature, View, network, records
 from fpga_gym_cuda import structs
 from fpga_gym_cuda.driver import BLOCK
@@ -48,7 +48,7 @@ class Form(IntEnum):
 def run_source(design: Design, view: View | None = None, stirring: Listing | None = None) -> str:
     """`view` has a `compiled_form`. With `stirring` it is for JAX, whose words lie apart."""
     shown, programs = view or design, find_programs(design)
-    lane_arrays = design.lane_words if stirring else 1
+    lane_arrays = design.register_words if stirring else 1
     constants = {
         **OPS,
         **{cause.name: cause.value for cause in Cause},
@@ -69,11 +69,10 @@ def run_source(design: Design, view: View | None = None, stirring: Listing | Non
         cuda_function("stir", stirring or Listing([], {"rng": []}), ["key", "rng"]),
         _header("rows"),
         *functions,
-        "INLINE void show(const Warp &warp, const word *settings, const word *lane, void **to,",
-        "                 void **also)",
+        "INLINE void show(const Warp &warp, const Lane &lane, void **to, void **also)",
         "{",
         "    word seen[SEEN_WORDS];",
-        "    observe(settings, lane, seen);",
+        "    observe(lane, seen);",
         *(f"    {store}" for store in stores),
         "}\n",
         _header("run"),
@@ -109,7 +108,9 @@ def move_source() -> str:
 
 def find_faults(design: Design) -> Sequence[str]:
     """The program says whether there are any, which spares the built-in envs their translation."""
-    return faults_of(design) if len(find_programs(design)["lane_fault"].steps) > 1 else ()
+    return (
+        faults_of(design) if len(find_programs(design)["lane_fault"].segments[0].steps) > 1 else ()
+    )
 
 
 def column_starts(design: Design) -> list[int]:
@@ -126,11 +127,12 @@ def _header(name: str) -> str:
     return (Path(__file__).with_name("kernel") / f"{name}.cuh").read_text()
 
 
-def _lane(design: Design, programs: Mapping[str, Listing], more: Mapping[str, int]) -> str:
+def _lane(design: Design, programs: Mapping[str, Routine], more: Mapping[str, int]) -> str:
     """What both of an env's kernels begin with."""
     action, starts = design.action_field, column_starts(design)
     constants = {
-        "LANE_WORDS": design.lane_words,
+        "LANE_WORDS": design.register_words,
+        "MEMORY_WORDS": design.memory_words,
         "ENDED_BIT": design.lane.starts()["ended"],
         "FRAME_SKIP_WORD": design.settings.starts()["frame_skip"] // 32,
         "TALLY_WORDS": len(programs["lane_tick"].outputs["tally_next"]),
@@ -145,10 +147,10 @@ def _lane(design: Design, programs: Mapping[str, Listing], more: Mapping[str, in
     parts = [
         _COMMON,
         *(f"constexpr int {name} = {value};" for name, value in constants.items()),
-        *(cuda_function(name, programs[name], ports.split()) for name, ports in _INPUTS.items()),
-        "INLINE void observe(const word *settings, const word *lane, word *seen)",
-        f"{{\n    lane_observe(settings, lane, {columns});\n}}\n",
+        *(cuda_routine(name, programs[name], ports.split()) for name, ports in _INPUTS.items()),
         _header("lane"),
+        "INLINE void observe(const Lane &lane, word *seen)",
+        f"{{\n    lane_observe(lane.memory, lane.settings, lane.words, {columns});\n}}\n",
     ]
     return "\n".join(parts)
 

@@ -21,7 +21,7 @@ def can_launch(design: Design, index: int) -> bool:
 
 
 def command_struct(design: Design) -> structs.Struct:
-    return structs.command(len(design.columns), design.lane_words)
+    return structs.command(len(design.columns), design.register_words)
 
 
 def find_kernel(design: Design, index: int, stirring: Listing) -> Kernel:

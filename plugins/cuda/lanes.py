@@ -44,6 +44,9 @@ class CudaLanes(Lanes):
         self._stream = Stream(gpu)
         try:
             self._lanes = self._stream.empty((design.lane_words, count), np.uint32)
+            memory = int(self._lanes) + design.register_words * self._lanes.row_bytes
+            self._places = {"count": count, "lanes": [self._lanes], "memory": memory}
+            self._places |= {"word_stride": count, "lane_stride": 1}
             self._settings = self._stream.empty((-(-design.settings.bits // 32),), np.uint32)
             self._mask, self._numbers = self._rows(np.bool_), self._rows(np.int64)
             self._allocate(design)
@@ -111,8 +114,7 @@ class CudaLanes(Lanes):
         command = self._command.packed(
             op=op,
             mask=0 if mask is None else self._stream.upload(self._mask, mask),
-            count=self._count,
-            lanes=[self._lanes],
+            **self._places,
             settings=self._own or self._settings,
             stride=self._own.shape[1] if self._own else 0,
             **members,
@@ -152,7 +154,7 @@ class CudaLanes(Lanes):
     def launcher(self, settings: bytes, lows: NDArray[Any], highs: NDArray[Any]) -> Launcher:
         self._settle()
         self._launcher = self._launcher or CudaLauncher(
-            self._stream, self._kernel, self._lanes, len(self._columns), lows.size
+            self._stream, self._kernel, self._places, len(self._columns), lows.size
         )
         # A copy of its own, since a command's settings may have a reset's options.
         records = self._own or self._stream.holding(np.frombuffer(settings, np.uint32))

@@ -20,16 +20,14 @@ class CudaLauncher(Launcher):
     """A step's cost to the host is mostly calls from Python, so it writes its struct in one."""
 
     def __init__(
-        self, stream: Stream, kernel: Kernel, lanes: Buffer, columns: int, action_size: int
+        self, stream: Stream, kernel: Kernel, places: dict[str, Any], columns: int, action_size: int
     ) -> None:
         self._has_launched = False
         self._stream, self._gpu, self._kernel = stream, stream.gpu, kernel
-        self._count, self._desk_struct = lanes.shape[1], structs.desk(action_size)
+        self._count, self._desk_struct = places["count"], structs.desk(action_size)
         self._complaint = stream.holding(structs.COMPLAINT.packed())
         self._desk = stream.holding(self._desk_struct.packed())
-        command = structs.command(columns, 1).packed(
-            all_finals=True, count=self._count, lanes=[lanes], desk=self._desk
-        )
+        command = structs.command(columns, 1).packed(all_finals=True, desk=self._desk, **places)
         self._command = command.data
         most = 4 + 2 * columns
         self._packs = {  # by the number of results. Those left out become zeros

@@ -30,7 +30,7 @@ def play(gpu: Gpu, trial: Trial) -> None:
     kernel = gpu.kernel(f"{trial.design.name}-play", play_source(trial.design, _widest(trial)))
     threads = min(-(-trial.lengths.size // BLOCK) * BLOCK, _MOST_THREADS)
     with contextlib.closing(Stream(gpu)) as stream, contextlib.closing(Stream(gpu)) as beside:
-        job = _Job(stream, trial)
+        job = _Job(stream, trial, threads)
         stream.launch(kernel, threads, job.struct)
         try:
             while not stream.is_done(_REPORT_SECONDS):
@@ -65,13 +65,14 @@ def _require_guards(
 class _Job:
     """A trial in the GPU's memory."""
 
-    def __init__(self, stream: Stream, trial: Trial) -> None:
+    def __init__(self, stream: Stream, trial: Trial, threads: int) -> None:
         self._stream, self._design = stream, trial.design
         self._starts = column_starts(trial.design)
         self._held: list[Buffer] = []
         self.progress = stream.holding(structs.PROGRESS.packed())
         self.returns = stream.empty(trial.returns.shape, np.float64)
         self.lengths = stream.empty(trial.lengths.shape, np.int64)
+        self._memory = stream.empty((trial.design.memory_words, threads), np.uint32)
         own, turn = trial.lane_settings, _turn_column(trial.design, len(trial.seats))
         self.struct = structs.TRIAL.packed(
             seats=self._hold([self._seat(seat) for seat in trial.seats]),
@@ -86,6 +87,8 @@ class _Job:
             returns=self.returns,
             lengths=self.lengths,
             progress=self.progress,
+            memory=self._memory,
+            threads=threads,
         )
 
     def _hold(self, array: Any) -> Buffer:

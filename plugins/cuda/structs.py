@@ -71,6 +71,9 @@ def command(columns: int, lane_arrays: int) -> Struct:
         all_finals="int64",  # else only those of lanes that end are sure to be written
         count="int64",
         lanes=("word *", lane_arrays),  # one array with a row for each word, or one for each
+        memory="word *",
+        word_stride="int64",
+        lane_stride="int64",
         seeds="const uint64 *",  # taken before the op
         keys="const word *",  # two for each lane, stirred in before the op
         settings="const word *",
@@ -169,4 +172,6 @@ TRIAL = Struct(
     returns="double *",
     lengths="int64 *",
     progress="Progress *",
+    memory="word *",  # (words, threads)
+    threads="int64",
 )

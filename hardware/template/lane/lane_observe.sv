@@ -2,6 +2,7 @@
 module lane_observe
   import lane_pkg::*;
 (
+    `STAGED_PORTS
     /* verilator lint_off UNUSEDSIGNAL */
     input  settings_t                 settings,
     input  lane_t                     lane,

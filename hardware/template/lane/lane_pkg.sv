@@ -56,4 +56,21 @@ package lane_pkg;
     logic [INFO_BITS-1:0] info;
   } reply_t;
 
+`ifdef ENV_STAGED
+  // Rules with a memory or rolled loops take several passes, and their modules have these ports
+  // too. `Plan` says what they mean. A module's usual outputs count only in its last segment.
+  typedef struct packed {logic [31:0] value, mask, address;} store_t;
+
+  `define STAGED_PORTS \
+    input  logic   [15:0]                 segment, \
+    input  logic   [`ENV_HELD-1:0][31:0]  held, \
+    input  logic   [`ENV_LOADS-1:0][31:0] loaded, \
+    output logic   [`ENV_HELD-1:0][31:0]  held_next, \
+    output logic   [`ENV_LOADS-1:0][31:0] addresses, \
+    output store_t [`ENV_STORES-1:0]      stores, \
+    output logic                          again,
+`else
+  `define STAGED_PORTS
+`endif
+
 endpackage

@@ -3,6 +3,7 @@ module lane_reset
   import lane_pkg::*;
   import random_pkg::*;
 (
+    `STAGED_PORTS
     input  logic      enable,
     /* verilator lint_off UNUSEDSIGNAL */
     input  settings_t settings,
@@ -23,8 +24,17 @@ module lane_reset
   lane_t fresh, watched;
   fault_t fault, unused_first;
 
+`ifdef ENV_STAGED
+  store_t [`ENV_STORES-1:0] own_stores;
+  logic own_again;
+
+  assign random = lane.rng;  // it draws for itself
+  `ENV_RESET env (.random_next(rng), .stores(own_stores), .again(own_again), .*);
+  assign {stores, again} = enable ? {own_stores, own_again} : '0;
+`else
   random_bits #(.BITS(RESET_RANDOM_BITS)) draw (.rng(lane.rng), .random, .next(rng));
   `ENV_RESET env (.*);
+`endif
 
 `ifndef ENV_FAULTS
   assign fault = '0;

@@ -4,6 +4,7 @@ module lane_tick
   import lane_pkg::*;
   import random_pkg::*;
 (
+    `STAGED_PORTS
     input  logic                        enable,
     /* verilator lint_off UNUSEDSIGNAL */
     input  settings_t                   settings,
@@ -32,8 +33,17 @@ module lane_tick
   logic [30:0] ticks;
   logic truncated, has_stopped;
 
+`ifdef ENV_STAGED
+  store_t [`ENV_STORES-1:0] own_stores;
+  logic own_again;
+
+  assign random = lane.rng;  // it draws for itself
+  `ENV_TICK env (.random_next(rng), .stores(own_stores), .again(own_again), .*);
+  assign {stores, again} = enable && !lane.ended && !has_stopped ? {own_stores, own_again} : '0;
+`else
   random_bits #(.BITS(TICK_RANDOM_BITS)) draw (.rng(lane.rng), .random, .next(rng));
   `ENV_TICK env (.*);
+`endif
 
 `ifndef ENV_FAULTS
   assign fault = '0;

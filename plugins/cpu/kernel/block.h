@@ -18,12 +18,20 @@ struct terms {
     size_t stride; /* from one vector's `own` to the next one's: 1 or 0 */
 };
 
+/* Lanes whose reset has been put off. The first is in the earliest block of any. */
+struct waiting {
+    struct terms all; /* the batch's */
+    int count;
+    size_t lanes[LANES];
+};
+
 struct block {
     const struct command *command;
     struct terms terms;
     lanes *vectors;
     size_t first;
     int count;
+    struct waiting *waiting;
 };
 
 INLINE struct terms terms_from(struct terms terms, size_t vector)
@@ -48,14 +56,6 @@ INLINE void add_lanes(lane_set set, unsigned first, vec mask)
         ((uint8_t *)set)[first / 8] |= bits << first % 8;
     else
         memcpy((uint8_t *)set + first / 8, &bits, LANES / 8);
-}
-
-INLINE vec lane_numbers(void)
-{
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    vec result;
-    memcpy(&result, numbers, sizeof result);
-    return result;
 }
 
 INLINE vec members_of(const lane_set set, unsigned first)

@@ -11,8 +11,7 @@ INLINE struct terms terms_of(const int32_t *settings, const vec *own)
 static void start_vector(const int32_t *settings, const vec *own, const uint64_t *seeds, vec *words)
 {
     vec seed[2] = {load_word(seeds, 2, 0, LANES), load_word(seeds, 2, 1, LANES)};
-    vec enable = vec_splat(-1);
-    lane_seed(&enable, seed, words, words);
+    seed_vector(vec_splat(-1), seed, words);
     reset(settings, own, words, words);
 }
 

@@ -7,6 +7,13 @@
 #include "restart.h"
 #include "step.h"
 
+INLINE void seed_vector(vec enable, const vec seed[2], lanes vector)
+{
+    lane_seed(&enable, seed, vector, vector);
+    for (int word = LANE_WORDS - MEMORY_WORDS; word < LANE_WORDS; word++)
+        vector[word] &= ~enable;
+}
+
 NOINLINE void seed(struct block block)
 {
     for (int at = 0; at < block.count; at += LANES) {
@@ -14,7 +21,7 @@ NOINLINE void seed(struct block block)
         const uint64_t *rows = (const uint64_t *)block.command->input + block.first + at;
         vec seed[2] = {load_word(rows, 2, 0, count), load_word(rows, 2, 1, count)};
         vec enable = enabled(block.command->mask, block.first + at, count);
-        lane_seed(&enable, seed, block.vectors[at / LANES], block.vectors[at / LANES]);
+        seed_vector(enable, seed, block.vectors[at / LANES]);
     }
 }
 
@@ -46,7 +53,7 @@ static void report_faults(struct block block)
     }
 }
 
-INLINE void show(struct block block)
+INLINE void show_now(struct block block)
 {
     if (FAULTS)
         report_faults(block);
@@ -54,7 +61,20 @@ INLINE void show(struct block block)
             block.command->streams);
 }
 
+INLINE void show(struct block block)
+{
+    if (!RESETS_WAIT)
+        show_now(block);
+}
+
 #include "sequencer.h"
+
+INLINE struct block block_at(struct block range, size_t first, size_t end)
+{
+    return (struct block){range.command, terms_from(range.terms, first / LANES),
+                          range.vectors + first / LANES, first, MIN(end - first, BLOCK_LANES),
+                          range.waiting};
+}
 
 static size_t run(const struct command *command, size_t begin, size_t end)
 {
@@ -66,12 +86,18 @@ static size_t run(const struct command *command, size_t begin, size_t end)
             same[i] = vec_splat(settings[OWN_PLACES[i]]);
     }
     const struct terms all = {settings, command->own ? command->own : &same, command->own != NULL};
+    struct waiting waiting = {.all = all};
+    const struct block range = {command, all, command->state, .waiting = &waiting};
     size_t final_row = begin;
-    for (size_t first = begin; first < end; first += BLOCK_LANES) {
-        lanes *vectors = (lanes *)command->state + first / LANES;
-        struct terms terms = terms_from(all, first / LANES);
-        struct block block = {command, terms, vectors, first, MIN(end - first, BLOCK_LANES)};
-        run_block(block, &final_row);
+    for (size_t first = begin, shown = begin; first < end; first += BLOCK_LANES) {
+        run_block(block_at(range, first, end), &final_row);
+        if (!RESETS_WAIT || command->op == OP_SEED)
+            continue;
+        if (waiting.count && first + BLOCK_LANES >= end)
+            reset_waiting(command, &waiting);
+        const size_t ready = waiting.count ? waiting.lanes[0] / BLOCK_LANES * BLOCK_LANES : first + 1;
+        for (; shown < ready; shown += BLOCK_LANES)
+            show_now(block_at(range, shown, end));
     }
     if (command->streams)
         end_streams();
@@ -82,7 +108,6 @@ static size_t run(const struct command *command, size_t begin, size_t end)
 #define STACK_BYTES                                                                                \
     (sizeof(struct turn[BLOCK_VECTORS + 2]) + sizeof(lanes[4]) + sizeof(own_words[4]) +            \
      sizeof(struct settings) * (LANES + 1) + LONGEST_ROW * LANES +                                 \
-     sizeof(vec) * (TICK_VECTORS * (TICK_KEPT | 1) + RESET_COST +                                  \
-                    2 * (SEEN_WORDS + TICK_COST + OTHER_COST)))
+     sizeof(vec) * (TICK_VECTORS * (TICK_KEPT | 1) + 2 * (SEEN_WORDS + SPILLED)))
 
 EXPORT_KERNEL(LANES);

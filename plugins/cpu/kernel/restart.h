@@ -4,6 +4,10 @@
 
 #include "block.h"
 
+/* A reset as long as a world's making must not run on a vector that is mostly empty. So a block's
+ * few lanes wait for those of the next, and the block waits to be shown. */
+#define RESETS_WAIT (RESET_COST > 20000)
+
 /* A short reset is inlined, so that the words which it does not read are not packed. */
 #if RESET_COST < 150
 INLINE
@@ -12,6 +16,8 @@ NOINLINE
 #endif
 void reset(const int32_t *shared, const vec *own, const lanes old, lanes fresh)
 {
+    if (MEMORY_WORDS && old != fresh) /* it stores in the memory that it reads */
+        old = memcpy(fresh, old, sizeof(lanes));
     lane_reset(NULL, shared, own, old, fresh);
 }
 
@@ -62,6 +68,35 @@ INLINE void reset_members(struct block block, const uint8_t *members)
     }
 }
 
+NOINLINE void reset_waiting(const struct command *command, struct waiting *waiting)
+{
+    const struct terms all = waiting->all;
+    lanes packed;
+    own_words own;
+    int32_t *from[LANES];
+    EACH_LANE(i) {
+        const size_t lane = waiting->lanes[MIN(i, waiting->count - 1)];
+        from[i] = words_of(command->state, LANE_WORDS, lane);
+        for (int word = 0; word < OWN_WORDS; word++)
+            own[word][i] = words_of(all.own, OWN_WORDS, lane * all.stride)[word * LANES];
+    }
+    for (int word = 0; word < LANE_WORDS; word++)
+        UNROLLED EACH_LANE(i) ((int32_t *)&packed[word])[i] = from[i][word * LANES];
+    reset(all.shared, own, packed, packed);
+    for (int word = 0; word < LANE_WORDS; word++)
+        UNROLLED EACH_LANE(i) from[i][word * LANES] = ((const int32_t *)&packed[word])[i];
+    waiting->count = 0;
+}
+
+INLINE void put_off(struct block block, const uint8_t *members, int total)
+{
+    for (int i = 0; i < total; i++) {
+        block.waiting->lanes[block.waiting->count++] = block.first + members[i];
+        if (block.waiting->count == LANES)
+            reset_waiting(block.command, block.waiting);
+    }
+}
+
 /* The rows that the first `count` members ended with. */
 NOINLINE void keep_finals(struct block block, const uint8_t *members, int count, size_t row)
 {
@@ -99,7 +134,8 @@ static void restart(struct block block, const lane_set chosen, size_t *final_row
     if (!total)
         return;
     /* Packing moves each word of a lane, at about the cost of three vector operations. */
-    bool in_place = total * LANE_WORDS * 3 > (block.count - total) / LANES * RESET_COST;
+    bool in_place =
+        !RESETS_WAIT && total * LANE_WORDS * 3 > (block.count - total) / LANES * RESET_COST;
 
     uint8_t members[BLOCK_LANES + 16];
     if (final_row || !in_place)
@@ -108,7 +144,9 @@ static void restart(struct block block, const lane_set chosen, size_t *final_row
         keep_finals(block, members + done, MIN(total - done, LANES), *final_row + done);
     if (final_row)
         *final_row += total;
-    if (in_place)
+    if (RESETS_WAIT)
+        put_off(block, members, total);
+    else if (in_place)
         reset_in_place(block, chosen);
     else
         for (int done = 0; done < total; done += LANES)

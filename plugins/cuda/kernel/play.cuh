@@ -9,7 +9,7 @@ INLINE Action actions_of(const Trial &trial, const Lane &lane, int64 member, wor
     Input inputs[MOST_INPUTS];
     int sums[WIDEST];
     if (trial.looks)
-        observe(lane.settings, lane.words, seen);
+        observe(lane, seen);
     Action action;
     const int64 first = trial.turn ? number_in(seen, *trial.turn) : 0;
     const int64 end = min(trial.turn ? first + 1 : trial.seat_count, trial.seat_count);
@@ -26,7 +26,7 @@ INLINE double widened(word alarm) { return __longlong_as_double(0x7FFll << 52 | 
 
 extern "C" __global__ void __launch_bounds__(BLOCK) kernel(const Trial trial)
 {
-    Lane lane = {};
+    Lane lane = {{}, nullptr, {trial.memory + blockIdx.x * BLOCK + threadIdx.x, trial.threads}};
     int64 ticket = 0, member = 0, length = 0;
     word luck = 0;
     double returns[PLAYERS];
@@ -49,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) kernel(const Trial trial)
 
         word tally[TALLY_WORDS] = {}, reward[PLAYERS], terminated, truncated;
         lane.step(actions_of(trial, lane, member, luck).words, tally);
-        lane_report(tally, reward, &terminated, &truncated);
+        lane_report({}, tally, reward, &terminated, &truncated);
         UNROLLED for (int player = 0; player < PLAYERS; player++)
             returns[player] += __uint_as_float(reward[player]);
         luck += LUCK_PER_STEP;

@@ -100,7 +100,7 @@ INLINE Outcome advance(const Command &c, int64 index, Lane &lane)
     } else if (!lane.has_ended()) {
         word tally[TALLY_WORDS] = {};
         lane.step(action.words, tally);
-        lane_report(tally, outcome.reward, &outcome.terminated, &outcome.truncated);
+        lane_report({}, tally, outcome.reward, &outcome.terminated, &outcome.truncated);
         outcome.restarts = c.op == OP_STEP_THEN_RESET && lane.has_ended();
         if (c.tally) {
             episode.add(outcome.reward);
@@ -137,9 +137,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK) kernel(const Command c)
     const bool exists = index < c.count; /* a spare thread still helps its warp to store */
     const bool is_chosen = exists && (!c.mask || c.mask[index]);
 
-    Lane lane = {{}, c.desk ? c.desk->settings : c.settings};
-    if (exists) {
+    Lane lane = {{}, c.desk ? c.desk->settings : c.settings, {c.memory, c.word_stride}};
+    if (!exists) { /* it looks at a lane of its own warp, which no other is writing meanwhile */
+        lane.memory.first += first * c.lane_stride;
+    } else {
         lane.settings += index * (c.desk ? c.desk->stride : c.stride);
+        lane.memory.first += index * c.lane_stride;
         if (!(c.seeds && is_chosen)) {
             UNROLLED for (int w = 0; w < LANE_WORDS; w++)
                 lane.words[w] = stored(c, w, index);
@@ -173,7 +176,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) kernel(const Command c)
             to[i] = is_final ? c.finals[i] : c.columns[i];
             also[i] = c.all_finals && !looks_twice ? c.finals[i] : nullptr;
         }
-        show(warp, lane.settings, lane.words, to, also);
+        show(warp, lane, to, also);
         if (!is_final)
             return;
     }
