@@ -58,7 +58,8 @@ class Planes(Selection):
         rows = (seen if self._view.movers > 1 else seen[None]).astype(np.int32)
         canvas = _Canvas(self._shape[-3:], len(rows))
         self._drawing(rows, canvas)
-        return canvas.cells.reshape(self._shape), *infos
+        planes = canvas.cells.reshape(-1, *canvas.shape)  # a mesh cannot split and merge at once
+        return planes.reshape(self._shape), *infos
 
 
 class _Canvas(Canvas):

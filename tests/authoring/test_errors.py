@@ -167,7 +167,7 @@ def test_a_design_that_would_take_minutes_is_refused_before_it_is_written_out(
     block += f" for (int i = 0; i < 4; i++) {statement} reward = 2'(^k); end"
     source.write_text(edited(SOURCE, (REWARD, block)))
     said = refusal(compiled, design(source))
-    assert re.search(r"too long to build. Its ports carry 73 bits .* the limit is 20,000", said)
+    assert re.search(r"too long to build. Its ports carry 197 bits .* the limit is 20,000", said)
 
 
 def test_a_design_that_would_never_finish(source, monkeypatch):

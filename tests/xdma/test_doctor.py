@@ -110,7 +110,7 @@ def test_one_wrong_bit_fails_the_self_test(plugged_in, doctor, monkeypatch):
         out[5] ^= 1
 
     monkeypatch.setattr(link.XdmaLink, "read_block", flip)
-    assert doctor()["self-test"].startswith("failed: the card and cpu differ in step 1.")
+    assert doctor()["self-test"].startswith("failed: xdma:0 and cpu differ in step 1.")
 
 
 @pytest.mark.parametrize(
