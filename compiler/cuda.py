@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from fpga_gym_compiler.netlist import mask
 from fpga_gym_compiler.words import Listing, Routine
+from fpga_gym_compiler.words.routine import statements_of
 
 _OPERATORS = {
     "splat": "{0}",
@@ -126,7 +127,7 @@ def cuda_routine(name: str, routine: Routine, inputs: Sequence[str]) -> str:
     stores = 3 * max(1, *(plan.stores for plan in routine.plan))
     body = [
         f"word held[{routine.held_words}], changed[{changed}], stores[{stores}], again;",
-        *routine.statements(segment, "again"),
+        *statements_of(routine.nested(), segment, "again"),
     ]
     head = f"INLINE void {name}({', '.join(['Memory memory', *parameters])})"
     return "\n".join([*functions, head, "{", *(f"    {line}" for line in body), "}\n"])

@@ -232,3 +232,4 @@ class Plan(NamedTuple):
     loads: int
     stores: int
     held: Sequence[int]  # the words of `held` that it changes
+    kinds: Sequence[tuple[int, bool]]  # the bits of each that are read, and whether they are signed

@@ -4,7 +4,7 @@
 `printing` writes each word as a call, and `vector.h` implements those for each instruction set.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fpga_gym_compiler.c.halves import SECOND, paired
 from fpga_gym_compiler.c.printing import Function, printed
@@ -17,29 +17,38 @@ __all__ = ["Function", "c_function"]
 PAIRED_SHARE = 0.85
 
 
-def c_function(name: str, program: Program, *, pairs: bool = False) -> Function:
+def c_function(
+    name: str,
+    program: Program,
+    *,
+    pairs: bool = False,
+    halves: bool = True,
+    places: Mapping[str, Sequence[int]] = {},
+) -> Function:
     """`void name(inputs..., outputs...)`, with the program's arrays in their order.
 
     An array holds vectors, or `int32_t` if it is the same in every lane. Stores follow all loads,
     so an output may be the same array as an input. None of the program's names appear in the text.
+    An output in `places` goes to those indices of its array.
 
     With `pairs` it takes all of those arrays again for a second vector, which may be the first.
-    It works on that too if its `span` is 2, which it is where 16-bit elements save enough.
+    It works on that too if its `span` is 2, which it is where 16-bit `halves` save enough.
 
     To call it is to call `name_piece(int piece, vec *kept, ...)` for each of its pieces in turn.
     """
     types = {a: "const int32_t" if shared else "const vec" for a, shared in program.inputs.items()}
+    types |= {"memory": "const struct memory"} if "memory" in types else {}
     types |= {f"to {array}": "vec" for array in program.outputs}
     stores = {
         (f"to {array}", index): word
         for array, words in program.outputs.items()
-        for index, word in enumerate(words)
+        for index, word in zip(places.get(array, range(len(words))), words, strict=True)
     }
     if not pairs:
         return printed(name, types, stores)
     types |= {array + SECOND: kind for array, kind in types.items()}
-    both = paired(program.results)
-    if _cost([word for pair in both for word in pair]) > 2 * PAIRED_SHARE * _cost(program.results):
+    both = paired(program.results) if halves else []
+    if not both or _cost([word for pair in both for word in pair]) > 2 * PAIRED_SHARE * _cost(program.results):
         return printed(name, types, stores)
     stores = {
         (array + suffix, index): word

@@ -15,6 +15,7 @@ from fpga_gym_compiler.words.word import Word, Words, in_order
 
 SECOND = " next"  # ends the names of the second vector's arrays
 
+_READING = ("load", "fetch", "recall")  # from an array of the lane's own
 _BITWISE = ("not", "and", "or", "xor", "select")
 _SHIFTS = ("shl", "shr", "sra")
 _CARRYING = ("add", "sub", "mul")
@@ -80,7 +81,13 @@ def _split_cost(word: Word, needed: int) -> int | None:
     is_narrow = word.fits(16, signed=True) or needed & word.ones <= 0xFFFF
     if is_narrow or (word.op not in _CARRYING and needed & word.ones & 0xFFFF == 0):
         return 1
+    if _is_short_product(word):
+        return 1 if needed & 0xFFFF == 0 else 2
     return 2 if word.op in _BITWISE else 4 if word.op in _SHIFTS else None
+
+
+def _is_short_product(word: Word) -> bool:
+    return word.op == "mul" and all(arg.fits(16, signed=True) for arg in word.args)
 
 
 def _table(lookup: Word) -> tuple[int, ...]:
@@ -113,11 +120,11 @@ class _Pairing:
         self.forms[word] = _Forms(first, second, low, high)
 
     def _for_vector(self, word: Word, vector: int) -> Word:
-        if word.op == "load" and vector:
-            array, index = word.immediates
-            of = f"{array}{SECOND}", index
-            return self._whole.make("load", of=of, low=word.low, high=word.high)
-        return self._whole.like(word, [self.forms[arg][vector] for arg in word.args])
+        args = [self.forms[arg][vector] for arg in word.args]
+        if word.op in _READING and vector:
+            of = f"{word.immediates[0]}{SECOND}", *word.immediates[1:]
+            return self._whole.make(word.op, *args, of=of, low=word.low, high=word.high)
+        return self._whole.like(word, args)
 
     def _converted(self, word: Word, first: Word, second: Word) -> tuple[Word, Word]:
         half = self._half
@@ -139,6 +146,9 @@ class _Pairing:
         if word.op == "lookup":
             table = _table(word)
             return [self._looked_up(lows[0], [entry >> by for entry in table]) for by in (0, 16)]
+        if _is_short_product(word):
+            high = half.make("mul_high", *lows, low=word.low >> 16, high=word.high >> 16)
+            return [half.like(word, lows), high]
         if word.op in _CARRYING or (_is_small(word) and word.op != "shr"):
             return [half.like(word, lows)]
         if word.op in _SHIFTS:

@@ -29,6 +29,7 @@ def printed(name: str, types: Mapping[str, str], stores: Stores, span: int = 1) 
     """`types` has the element type of each array that the function takes."""
     lengths = Counter(array for array, _ in stores)
     looped = {array for array, length in lengths.items() if length > _MOST_STORES}
+    looped -= {array for array, index in stores if index >= lengths[array]}  # it has gaps
     stores = {at: _keepable(word) if at[0] in looped else word for at, word in stores.items()}
     pieces, places = cut([*stores.values()], [w for at, w in stores.items() if at[0] in looped])
     count, kept = len(pieces), max(places.values(), default=0) + 1

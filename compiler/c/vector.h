@@ -105,37 +105,12 @@ INLINE vec vec_lookup_shared(vec index, const int32_t *array, int first, int siz
     return vec_lookup(index, array + first, size);
 }
 
-/* A lane's memory is its element of each vector of the array. */
-INLINE vec vec_recall(const vec *memory, int address) { return memory[address]; }
-
 INLINE vec lane_numbers(void)
 {
     static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     vec result;
     memcpy(&result, numbers, sizeof result);
     return result;
-}
-
-INLINE vec vec_fetch(vec address, const vec *memory)
-{
-    return vec_lookup(address * LANES + lane_numbers(), (const int32_t *)memory, INT32_MAX);
-}
-
-/* An address, a mask and a value for each store. Lanes that loop together mostly store together. */
-INLINE void commit(vec *memory, const vec *stores, int count)
-{
-    for (const vec *store = stores; store < stores + 3 * count; store += 3) {
-        if (!vec_sign_bits(MASK(store[0] != store[0][0]))) {
-            memory[store[0][0]] = memory[store[0][0]] & ~store[1] | store[2];
-            continue;
-        }
-        for (unsigned some = vec_sign_bits(MASK(store[1] != 0)); some; some &= some - 1) {
-            const int i = __builtin_ctz(some);
-            const int32_t *own = (const int32_t *)store + i;
-            int32_t *word = (int32_t *)&memory[own[0]] + i;
-            *word = *word & ~own[LANES] | own[2 * LANES];
-        }
-    }
 }
 
 INLINE vec half_splat(int16_t value) { return (vec)((hvec){0} + value); }

@@ -71,18 +71,16 @@ class Schedule:
 
     @property
     def plan(self) -> list[Plan]:
-        return [
-            Plan(
-                s.loops,
-                s.rounds,
-                len(addresses),
-                len(s.stores),
-                sorted(self._words[it] + i for it in writes for i in range(_word_count(it))),
-            )
-            for s, addresses, writes in zip(
-                self._segments, self._addresses, self._writes, strict=True
-            )
-        ]
+        plans = []
+        for s, addresses, writes in zip(self._segments, self._addresses, self._writes, strict=True):
+            kinds = {
+                self._words[it] + i: (min(width_for(it.low, it.high) - 32 * i, 32), it.low < 0)
+                for it in writes
+                for i in range(_word_count(it))
+            }
+            counts = len(addresses), len(s.stores)
+            plans.append(Plan(s.loops, s.rounds, *counts, [*kinds], [*kinds.values()]))
+        return plans
 
     def outputs(self, sizes: Sizes) -> list[Output]:
         g, every = self._graph, [*enumerate(self._segments)]

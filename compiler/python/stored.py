@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fpga_gym_compiler.python import integers, reals
-from fpga_gym_compiler.python.graph import Node, Number, Refusal, extent, is_op, is_real
+from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal, is_op, is_real
 from fpga_gym_compiler.python.timeline import Timeline
 from fpga_gym_compiler.python.values import List, Record, Stored, Unknown, clock, integer, number
 from fpga_gym_core import Fixed
@@ -86,7 +86,7 @@ class Storage:
         index = g.known(integer(index))
         is_inside = g.both(g.negation(g.less(index, -count)), g.less(index, count))
         g.require(is_inside, f"IndexError: an index is out of range for {count} elements")
-        term, offset = _split(g.select(g.less(index, 0), g.add(index, count), index))
+        term, offset = _split(g, g.select(g.less(index, 0), g.add(index, count), index))
         with g.blind():  # so that the cells of a window have one base, whatever guards each
             base = g.add(view.base, integers.multiply(g, term, size) if size > 1 else term)
         return replace(
@@ -94,7 +94,7 @@ class Storage:
             shape=view.shape[1:],
             base=base,
             offset=view.offset + offset * size,
-            step=math.gcd(view.step, size) if isinstance(term, Node) else view.step,
+            step=math.gcd(view.step, size * _factor(term)),
             is_inside=g.both(view.is_inside, is_inside),
             born=clock(),
         )
@@ -167,16 +167,33 @@ def _is_aligned(cell: Stored) -> bool:
     return cell.step % (32 // cell.layout.width) == 0
 
 
-def _split(index: Number) -> tuple[Number, int]:
+def _split(g: Graph, index: Number) -> tuple[Number, int]:
     """As something plus a constant."""
     offset = 0
     while is_op(index, "add") and not isinstance(index.args[1], Node):
         index, offset = index.args[0], offset + index.args[1]
-    return (index, offset) if isinstance(index, Node) else (0, offset + extent(index)[0])
+    if not is_op(index, "concat"):  # which is what `8 * i + 3` becomes
+        return (index, offset) if isinstance(index, Node) else (0, offset + index)
+    spans = integers.spans(index)
+    offset += sum(span.value << span.start for span in spans if not isinstance(span.value, Node))
+    with g.blind():
+        return integers.joined(g, (span for span in spans if isinstance(span.value, Node))), offset
 
 
-def _plus(g: Any, address: Number, words: int) -> Number:
+def _factor(term: Number, depth: int = 4) -> int:
+    """What it is sure to be a multiple of, as the index of `range(0, n, 8)` is."""
+    if not isinstance(term, Node):
+        return int(term)
+    if term.op == "concat":
+        return 1 << integers.spans(term)[0].start
+    if term.op not in ("add", "sub", "mul") or not depth:
+        return 1
+    a, b = (_factor(arg, depth - 1) for arg in term.args)
+    return a * b if term.op == "mul" else math.gcd(a, b)
+
+
+def _plus(g: Graph, address: Number, words: int) -> Number:
     """In one addition, so that equal addresses are one node."""
-    term, offset = _split(address)
+    term, offset = _split(g, address)
     with g.blind():
         return g.add(term, offset + words)

@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 from fpga_gym_compiler import build
 from fpga_gym_compiler.netlist import (
     Constant,
-    Netlist,
     Node,
     Op,
     Signal,
@@ -30,10 +29,29 @@ class Lowering:
         self._values = dict(inputs)
 
     def lower(self, signal: Signal) -> Signal:
-        for node in Netlist("", {}, {"": signal}).nodes():
-            if node not in self._values:
+        stack = signal.nodes[::-1]
+        while stack:
+            if (node := stack[-1]) in self._values:
+                stack.pop()
+                continue
+            args = self._needs(node)
+            if waiting := [it for arg in args for it in arg.nodes if it not in self._values]:
+                stack += reversed(waiting)
+            elif node.op is Op.MUX and len(args) == 1:
+                self._values[node] = self.resolved(args[0])
+            else:
                 self._values[node] = self._lower_node(node)
         return self.resolved(signal)
+
+    def _needs(self, node: Node) -> Sequence[Signal]:
+        """A mux's select comes first, since it may leave only one arm, such as one segment."""
+        if node.op is not Op.MUX:
+            return node.args
+        select, if_true, if_false = node.args
+        if any(it not in self._values for it in select.nodes):
+            return [select]
+        known = self.resolved(select).value
+        return node.args if known is None else [if_true if known else if_false]
 
     def resolved(self, signal: Signal) -> Signal:
         """A signal whose nodes have been lowered."""

@@ -1,13 +1,13 @@
 """A netlist as a program that reads arrays of words, and writes others."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from fpga_gym_compiler.netlist import Netlist, Signal, concat, mask
 from fpga_gym_compiler.words.gather import Fill, Gatherer
 from fpga_gym_compiler.words.lower import Lowering
 from fpga_gym_compiler.words.trim import trimmed
-from fpga_gym_compiler.words.word import MAX, MIN, Word
+from fpga_gym_compiler.words.word import MAX, MIN, Word, Words, in_order
 
 
 class Slot(NamedTuple):
@@ -70,6 +70,18 @@ def lowered(
     lowering.lower(concat(*elements))  # in one walk of the netlist
     results = iter(trimmed([gatherer.word(lowering.resolved(e), Fill.ZERO) for e in elements]))
     return Program(arrays, {name: [next(results) for _ in a] for name, a in outputs.items()})
+
+
+def rewritten(
+    program: Program, replacement: Callable[[Words, Word, Sequence[Word]], Word | None]
+) -> Program:
+    """`replacement` gets each word and its new arguments, in the order of the outputs."""
+    words, new = Words(), dict[Word, Word]()
+    for word in in_order(program.results):
+        args = [new[arg] for arg in word.args]
+        new[word] = replacement(words, word, args) or words.like(word, args)
+    outputs = {name: [new[word] for word in array] for name, array in program.outputs.items()}
+    return Program(program.inputs, outputs)
 
 
 def _loaded(gatherer: Gatherer, slot: Slot, op: str, array: str, index: int) -> Signal:

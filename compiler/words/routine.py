@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from fpga_gym_compiler.netlist import Netlist, Plan, Signal
+from fpga_gym_compiler.netlist import Netlist, Plan, Signal, mask
 from fpga_gym_compiler.words.gather import Fill
 from fpga_gym_compiler.words.program import Program, Slot, cut, lowered, word_slots
 from fpga_gym_compiler.words.word import Word, Words, in_order
@@ -44,17 +44,20 @@ class Routine(NamedTuple):
 
         return within(range(len(self.plan)), 0)
 
-    def statements(self, segment: Callable[[int], list[str]], goes_round: str) -> list[str]:
-        """In C, given those of a segment, and the test of "again"."""
 
-        def lines(parts: Loop) -> Iterator[str]:
-            for part in parts:
-                if isinstance(part, int):
-                    yield from segment(part)
-                else:
-                    yield from [f"while ({goes_round}) {{", *(f"    {x}" for x in lines(part)), "}"]
+def segments_of(parts: Loop) -> Iterator[int]:
+    for part in parts:
+        yield from [part] if isinstance(part, int) else segments_of(part)
 
-        return [*lines(self.nested())]
+
+def statements_of(parts: Loop, segment: Callable[[int], list[str]], again: str) -> Iterator[str]:
+    """In C, given those of a segment, and the test of "again"."""
+    for part in parts:
+        if isinstance(part, int):
+            yield from segment(part)
+        else:
+            inside = (f"    {line}" for line in statements_of(part, segment, again))
+            yield from [f"while ({again}) {{", *inside, "}"]
 
 
 def routine_of(
@@ -73,13 +76,16 @@ def routine_of(
     inputs = inputs or {port: it for port, it in slots.items() if port not in PORTS}
     words = {port: cut(signal) for port, signal in netlist.outputs.items()}
     outputs = outputs or {port: it for port, it in words.items() if port not in PORTS}
+    kinds = {word: kind for it in plan for word, kind in zip(it.held, it.kinds, strict=True)}
+    held = [_held_slot(*kinds.get(word, (32, False))) for word in range(len(slots["held"]))]
     programs = []
     for number, segment in enumerate(plan):
-        given = {**inputs, "held": slots["held"], "loaded": slots["loaded"]}
+        given = {**inputs, "held": held, "loaded": slots["loaded"]}
         given["segment"] = [Slot(netlist.inputs["segment"].width, bounds=(number, number))]
+        changed = ((words["held_next"][word], *kinds[word]) for word in segment.held)
         wanted = {
             "addresses": words["addresses"][: segment.loads],
-            "held": [words["held_next"][word] for word in segment.held],
+            "held": [it[:bits].resized(32, signed=signed) for it, bits, signed in changed],
             "stores": words["stores"][: 3 * segment.stores],
             "again": cut(netlist.outputs["again"], [Slot(1, Fill.SIGN)]),
             **(outputs if number == len(plan) - 1 else {}),
@@ -88,26 +94,31 @@ def routine_of(
     return Routine(programs, plan)
 
 
+def _held_slot(bits: int, signed: bool) -> Slot:
+    """The segment that writes it has extended it, so that those which read it need not."""
+    if bits == 32:
+        return Slot(32)
+    return Slot(32, bounds=(~mask(bits - 1), mask(bits - 1)) if signed else (0, mask(bits)))
+
+
 def _fetching(program: Program, memory_words: int) -> Program:
     """With a `fetch` for each word of "loaded", and every address inside the memory."""
-    words, outputs = Words(), dict(program.outputs)
-    addresses, last = outputs.pop("addresses"), words.constant(max(memory_words - 1, 0))
-    new: dict[Word, Word] = {}
+    addresses, stores = program.outputs["addresses"], program.outputs["stores"]
+    words, new = Words(), dict[Word, Word]()
+    last = words.constant(max(memory_words - 1, 0))
 
     def inside(address: Word) -> Word:
         return words.select(words.less(address, last, signed=False), address, last)
 
-    for word in in_order([*addresses, *(word for array in outputs.values() for word in array)]):
-        if word.op == "load" and word.immediates[0] == "loaded":
-            address = inside(new[addresses[word.immediates[1]]])  # type: ignore[index]
-            if address.value is None:
-                new[word] = words.make("fetch", address, of=("memory",))
-            else:
-                new[word] = words.make("recall", of=("memory", address.value))
-        else:
+    for word in in_order(program.results):
+        if word.op != "load" or word.immediates[0] != "loaded":
             new[word] = words.like(word, [new[arg] for arg in word.args])
-    outputs = {name: [new[word] for word in array] for name, array in outputs.items()}
-    stores = outputs["stores"]
-    outputs["stores"] = [word if i % 3 else inside(word) for i, word in enumerate(stores)]
+        elif (address := inside(new[addresses[word.immediates[1]]])).value is None:  # type: ignore[index]
+            new[word] = words.make("fetch", address, of=("memory",))
+        else:
+            new[word] = words.make("recall", of=("memory", address.value))
+    outputs = {name: [new[word] for word in array] for name, array in program.outputs.items()}
+    outputs["stores"] = [new[it] if i % 3 else inside(new[it]) for i, it in enumerate(stores)]
+    del outputs["addresses"]
     inputs = {port: it for port, it in program.inputs.items() if port not in ("loaded", "segment")}
     return Program(inputs | {"memory": False}, outputs)

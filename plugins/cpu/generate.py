@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fpga_gym_compiler.c import Function
+from fpga_gym_compiler.c import Function, c_function
 from fpga_gym_compiler.c.routines import c_routine
 from fpga_gym_compiler.netlist import Netlist, Signal
 from fpga_gym_compiler.words import Fill, Slot, cut, word_slots
@@ -10,7 +10,7 @@ from fpga_gym_core import Design
 from fpga_gym_cpu.layout import column_starts, declarations, element_bits
 from fpga_gym_hardware.netlists import routines_of, stage_netlists
 from fpga_gym_hardware.rows import row_of
-from fpga_gym_hardware.translated import faults_of
+from fpga_gym_hardware.translated import faults_of, staging_of
 
 _MASK = Slot(1, Fill.SIGN)
 _SHARED = ("settings",)
@@ -43,9 +43,11 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
         "TICK_COST": tick.operations,
         "TICK_PIECES": tick.pieces,
         "TICK_KEPT": tick.kept,
+        "TICK_LOOPS": int(staging_of(design) is not None),
         "TICK_SPAN": tick.span,
         "PLAIN_SPAN": functions["plain_tick"].span if "plain_tick" in functions else 0,
         "OBSERVE_SPAN": functions["lane_observe"].span,
+        "RESET_SPAN": functions["lane_reset"].span,
         "RESET_COST": cost["lane_reset"],
         "OTHER_COST": cost["lane_observe"] + cost["lane_report"] + rows_cost,
         "SPILLED": sum(function.stack for function in functions.values()) + rows_cost,
@@ -104,17 +106,19 @@ def _functions(
         given = {port: known.get(port, slots[port]) for port in inputs.split()}
         wanted = {port: cut(netlist.outputs[port], slots[port]) for port in outputs.split()}
         lowered = routine(top, given, wanted, _SHARED, design.own_words)
-        return c_routine(name, lowered, first_word, pairs=top == "lane_tick")
+        if top in ("lane_tick", "lane_reset"):
+            return c_routine(name, lowered, first_word, halves=top == "lane_tick")
+        return c_function(name, lowered.segments[0])
 
     functions = {top: function(top, top) for top in _SIGNATURES if top != "lane_reset"}
     functions["lane_reset"] = function("lane_reset", "lane_reset", enable=always)
-    if functions["lane_tick"].operations < _SHORT_TICK:
+    if functions["lane_tick"].operations < _SHORT_TICK and not staging_of(design):
         functions["plain_tick"] = function("plain_tick", "lane_tick", enable=always, tally=empty)
     observe = netlists["lane_observe"]
     words, stores = _columns(design, observe)
     inputs = {port: slots[port] for port in ("settings", "lane")}
     lowered = routine("lane_observe", inputs, {"seen": words}, _SHARED, design.own_words)
-    functions["lane_observe"] = c_routine("lane_observe", lowered, first_word, pairs=True)
+    functions["lane_observe"] = c_routine("lane_observe", lowered, first_word)
     return functions, stores
 
 

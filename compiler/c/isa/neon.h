@@ -50,6 +50,12 @@ INLINE vec vec_shr_by(vec a, vec places) { return (vec)vshlq_u32((uint32x4_t)a, 
 INLINE vec vec_min(vec a, vec b) { return (vec)vminq_s32(WORDS(a), WORDS(b)); }
 INLINE vec vec_max(vec a, vec b) { return (vec)vmaxq_s32(WORDS(a), WORDS(b)); }
 INLINE vec vec_abs(vec a) { return (vec)vabsq_s32(WORDS(a)); }
+INLINE vec half_mul_high(vec a, vec b)
+{
+    int32x4_t first = vmull_s16(vget_low_s16(HALVES(a)), vget_low_s16(HALVES(b)));
+    return (vec)vuzp2q_s16(HALVES(first), HALVES(vmull_high_s16(HALVES(a), HALVES(b))));
+}
+
 INLINE vec half_min(vec a, vec b) { return (vec)vminq_s16(HALVES(a), HALVES(b)); }
 INLINE vec half_max(vec a, vec b) { return (vec)vmaxq_s16(HALVES(a), HALVES(b)); }
 INLINE vec half_abs(vec a) { return (vec)vabsq_s16(HALVES(a)); }

@@ -26,6 +26,12 @@ INLINE vec half_lookup(vec index, const int32_t *table, int rows)
     return (vec)found;
 }
 
+INLINE vec half_mul_high(vec a, vec b)
+{
+    typedef VECTOR(int32_t, 2 * LANES) wide;
+    return (vec)CONVERT(CONVERT((hvec)a, wide) * CONVERT((hvec)b, wide) >> 16, hvec);
+}
+
 INLINE vec vec_min(vec a, vec b) { return vec_select(a < b, a, b); }
 INLINE vec vec_max(vec a, vec b) { return vec_select(a < b, b, a); }
 INLINE vec vec_abs(vec a) { return (a ^ (a >> 31)) - (a >> 31); }

@@ -115,6 +115,7 @@ INLINE vec vec_max(vec a, vec b) { return (vec)X86(max_epi32)((reg)a, (reg)b); }
 INLINE vec vec_abs(vec a) { return (vec)X86(abs_epi32)((reg)a); }
 INLINE vec half_min(vec a, vec b) { return (vec)X86(min_epi16)((reg)a, (reg)b); }
 INLINE vec half_max(vec a, vec b) { return (vec)X86(max_epi16)((reg)a, (reg)b); }
+INLINE vec half_mul_high(vec a, vec b) { return (vec)X86(mulhi_epi16)((reg)a, (reg)b); }
 INLINE vec half_abs(vec a) { return (vec)X86(abs_epi16)((reg)a); }
 
 INLINE vec vec_zip_low(vec a, vec b) { return (vec)X86(unpacklo_epi32)((reg)a, (reg)b); }

@@ -8,6 +8,8 @@
 
 typedef vec lanes[LANE_WORDS]; /* `ended` is the sign of ENDED_WORD */
 
+#define REGISTER_WORDS (LANE_WORDS - MEMORY_WORDS)
+
 typedef vec own_words[OWN_WORDS];
 
 /* The settings of a row of vectors. Lanes with none of their own all read the same `own`, so one
@@ -22,7 +24,7 @@ struct terms {
 struct waiting {
     struct terms all; /* the batch's */
     int count;
-    size_t lanes[LANES];
+    size_t lanes[RESET_SPAN * LANES];
 };
 
 struct block {

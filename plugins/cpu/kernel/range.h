@@ -10,7 +10,7 @@
 INLINE void seed_vector(vec enable, const vec seed[2], lanes vector)
 {
     lane_seed(&enable, seed, vector, vector);
-    for (int word = LANE_WORDS - MEMORY_WORDS; word < LANE_WORDS; word++)
+    for (int word = REGISTER_WORDS; word < LANE_WORDS; word++)
         vector[word] &= ~enable;
 }
 
@@ -106,7 +106,7 @@ static size_t run(const struct command *command, size_t begin, size_t end)
 
 /* The kernel's arrays, and a spilled vector for each input and operation of the env's functions. */
 #define STACK_BYTES                                                                                \
-    (sizeof(struct turn[BLOCK_VECTORS + 2]) + sizeof(lanes[4]) + sizeof(own_words[4]) +            \
+    (sizeof(struct turn[BLOCK_VECTORS + 2]) + sizeof(lanes[6]) + sizeof(own_words[4]) +            \
      sizeof(struct settings) * (LANES + 1) + LONGEST_ROW * LANES +                                 \
      sizeof(vec) * (TICK_VECTORS * (TICK_KEPT | 1) + 2 * (SEEN_WORDS + SPILLED)))
 

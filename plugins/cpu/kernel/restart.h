@@ -18,7 +18,7 @@ void reset(const int32_t *shared, const vec *own, const lanes old, lanes fresh)
 {
     if (MEMORY_WORDS && old != fresh) /* it stores in the memory that it reads */
         old = memcpy(fresh, old, sizeof(lanes));
-    lane_reset(NULL, shared, own, old, fresh);
+    lane_reset(NULL, shared, own, old, fresh, NULL, shared, own, old, fresh);
 }
 
 INLINE void reset_in_place(struct block block, const lane_set chosen)
@@ -71,20 +71,25 @@ INLINE void reset_members(struct block block, const uint8_t *members)
 NOINLINE void reset_waiting(const struct command *command, struct waiting *waiting)
 {
     const struct terms all = waiting->all;
-    lanes packed;
-    own_words own;
-    int32_t *from[LANES];
-    EACH_LANE(i) {
-        const size_t lane = waiting->lanes[MIN(i, waiting->count - 1)];
-        from[i] = words_of(command->state, LANE_WORDS, lane);
-        for (int word = 0; word < OWN_WORDS; word++)
-            own[word][i] = words_of(all.own, OWN_WORDS, lane * all.stride)[word * LANES];
+    const int last = (waiting->count - 1) / LANES;
+    lanes packed[RESET_SPAN];
+    own_words own[RESET_SPAN];
+    int32_t *from[RESET_SPAN][LANES];
+    for (int v = 0; v <= last; v++) {
+        EACH_LANE(i) {
+            const size_t lane = waiting->lanes[MIN(v * LANES + i, waiting->count - 1)];
+            from[v][i] = words_of(command->state, LANE_WORDS, lane);
+            for (int word = 0; word < OWN_WORDS; word++)
+                own[v][word][i] = words_of(all.own, OWN_WORDS, lane * all.stride)[word * LANES];
+        }
+        for (int word = 0; word < LANE_WORDS; word++)
+            UNROLLED EACH_LANE(i) ((int32_t *)&packed[v][word])[i] = from[v][i][word * LANES];
     }
-    for (int word = 0; word < LANE_WORDS; word++)
-        UNROLLED EACH_LANE(i) ((int32_t *)&packed[word])[i] = from[i][word * LANES];
-    reset(all.shared, own, packed, packed);
-    for (int word = 0; word < LANE_WORDS; word++)
-        UNROLLED EACH_LANE(i) from[i][word * LANES] = ((const int32_t *)&packed[word])[i];
+    lane_reset(NULL, all.shared, own[0], packed[0], packed[0], NULL, all.shared, own[last],
+               packed[last], packed[last]);
+    for (int v = 0; v <= last; v++)
+        for (int word = 0; word < LANE_WORDS; word++)
+            UNROLLED EACH_LANE(i) from[v][i][word * LANES] = ((const int32_t *)&packed[v][word])[i];
     waiting->count = 0;
 }
 
@@ -92,7 +97,7 @@ INLINE void put_off(struct block block, const uint8_t *members, int total)
 {
     for (int i = 0; i < total; i++) {
         block.waiting->lanes[block.waiting->count++] = block.first + members[i];
-        if (block.waiting->count == LANES)
+        if (block.waiting->count == RESET_SPAN * LANES)
             reset_waiting(block.command, block.waiting);
     }
 }

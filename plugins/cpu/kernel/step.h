@@ -52,12 +52,17 @@ NOINLINE void tick(struct terms terms, lanes *restrict vectors, struct turn *res
 {
     /* Odd, so that the rows fall in unlike cache sets. */
     vec kept[TICK_VECTORS / TICK_SPAN][TICK_KEPT | 1];
-    for (int piece = 0; piece < TICK_PIECES; piece++)
+    for (int piece = 0; piece < TICK_PIECES; piece++) {
         for (int i = 0; i < count; i += TICK_SPAN) {
             const int j = PARTNER(i, count);
             lane_tick_piece(piece, kept[i / TICK_SPAN], TICK_ARRAYS(terms, i, turns[i], vectors[i]),
                             TICK_ARRAYS(terms, j, turns[j], vectors[j]));
         }
+#if TICK_LOOPS
+        lane_tick_between(piece, (struct group){terms.shared, *kept, *vectors + REGISTER_WORDS,
+                                                TICK_KEPT | 1, LANE_WORDS, count});
+#endif
+    }
 }
 
 INLINE bool any_goes_on(const lanes *vectors, const struct turn *turns, int count)
