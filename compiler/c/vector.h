@@ -105,6 +105,14 @@ INLINE vec vec_lookup_shared(vec index, const int32_t *array, int first, int siz
     return vec_lookup(index, array + first, size);
 }
 
+INLINE vec lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    vec result;
+    memcpy(&result, numbers, sizeof result);
+    return result;
+}
+
 INLINE vec half_splat(int16_t value) { return (vec)((hvec){0} + value); }
 INLINE vec half_add(vec a, vec b) { return (vec)((uhvec)a + (uhvec)b); }
 INLINE vec half_sub(vec a, vec b) { return (vec)((uhvec)a - (uhvec)b); }

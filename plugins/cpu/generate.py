@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from fpga_gym_compiler.c import Function, c_function
+from fpga_gym_compiler.c.routines import c_routine
 from fpga_gym_compiler.netlist import Netlist, Signal
-from fpga_gym_compiler.words import Fill, Slot, cut, lowered, word_slots
+from fpga_gym_compiler.words import Fill, Slot, cut, word_slots
 from fpga_gym_core import Design
 from fpga_gym_cpu.layout import column_starts, declarations, element_bits
-from fpga_gym_hardware.netlists import stage_netlists
+from fpga_gym_hardware.netlists import routines_of, stage_netlists
 from fpga_gym_hardware.rows import row_of
-from fpga_gym_hardware.translated import faults_of
+from fpga_gym_hardware.translated import faults_of, staging_of
 
 _MASK = Slot(1, Fill.SIGN)
 _SHARED = ("settings",)
@@ -32,6 +33,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
     row_bytes = [column.offsets.size * column.dtype.itemsize for column in design.columns]
     sizes = {
         "LANE_WORDS": design.lane_words,
+        "MEMORY_WORDS": design.memory_words,
         "OWN_WORDS": len(design.own_words),
         "TALLY_WORDS": len(_tally_slots(design)),
         "FAULTS": len(faults_of(design)),
@@ -41,11 +43,14 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
         "TICK_COST": tick.operations,
         "TICK_PIECES": tick.pieces,
         "TICK_KEPT": tick.kept,
+        "TICK_LOOPS": int(staging_of(design) is not None),
         "TICK_SPAN": tick.span,
         "PLAIN_SPAN": functions["plain_tick"].span if "plain_tick" in functions else 0,
         "OBSERVE_SPAN": functions["lane_observe"].span,
+        "RESET_SPAN": functions["lane_reset"].span,
         "RESET_COST": cost["lane_reset"],
         "OTHER_COST": cost["lane_observe"] + cost["lane_report"] + rows_cost,
+        "SPILLED": sum(function.stack for function in functions.values()) + rows_cost,
     }
     return "\n".join(
         [
@@ -83,7 +88,7 @@ def _functions(
         "seed": word_slots(64),
         "settings": word_slots(design.settings.bits),
         "action": [Slot(action.scalar.bits)] * action.offsets.size,
-        "lane": word_slots(design.lane.bits),
+        "lane": word_slots(netlists["lane_seed"].inputs["lane"].width),
         "tally": _tally_slots(design),
         "reward": word_slots(32 * design.players),
         "alarm": word_slots(32),
@@ -94,22 +99,26 @@ def _functions(
     always = [_MASK._replace(bounds=(-1, -1))]
     empty = [slot._replace(bounds=(0, 0)) for slot in slots["tally"]]
 
+    routine, first_word = routines_of(design, netlists), len(slots["lane"])
+
     def function(name: str, top: str, **known: list[Slot]) -> Function:
         netlist, (inputs, outputs) = netlists[top], _SIGNATURES[top]
         given = {port: known.get(port, slots[port]) for port in inputs.split()}
         wanted = {port: cut(netlist.outputs[port], slots[port]) for port in outputs.split()}
-        program = lowered(netlist, given, wanted, _SHARED, design.own_words)
-        return c_function(name, program, pairs=top == "lane_tick")
+        lowered = routine(top, given, wanted, _SHARED, design.own_words)
+        if top in ("lane_tick", "lane_reset"):
+            return c_routine(name, lowered, first_word, halves=top == "lane_tick")
+        return c_function(name, lowered.segments[0])
 
     functions = {top: function(top, top) for top in _SIGNATURES if top != "lane_reset"}
     functions["lane_reset"] = function("lane_reset", "lane_reset", enable=always)
-    if functions["lane_tick"].operations < _SHORT_TICK:
+    if functions["lane_tick"].operations < _SHORT_TICK and not staging_of(design):
         functions["plain_tick"] = function("plain_tick", "lane_tick", enable=always, tally=empty)
     observe = netlists["lane_observe"]
     words, stores = _columns(design, observe)
     inputs = {port: slots[port] for port in ("settings", "lane")}
-    program = lowered(observe, inputs, {"seen": words}, _SHARED, design.own_words)
-    functions["lane_observe"] = c_function("lane_observe", program, pairs=True)
+    lowered = routine("lane_observe", inputs, {"seen": words}, _SHARED, design.own_words)
+    functions["lane_observe"] = c_routine("lane_observe", lowered, first_word)
     return functions, stores
 
 
