@@ -24,14 +24,14 @@ from fpga_gym_core import (
     Variant,
     checks,
 )
-from fpga_gym_hardware.envs.craftax import compact, creatures, floats, player, sight
+from fpga_gym_hardware.envs.craftax import compact, floats, player, sight, spawning
 from fpga_gym_hardware.envs.craftax.blocks import (
+    ABOVE,
+    BESIDE,
     HEIGHT,
-    WIDTH,
-    REACH_ACROSS,
-    REACH_UP,
     SIDE,
     STEPS,
+    WIDTH,
     Block,
 )
 from fpga_gym_hardware.envs.craftax.picture import picture
@@ -40,7 +40,7 @@ from fpga_gym_hardware.envs.legends import words
 
 WORLDS = 2**32
 HERDS = ("zombies", "cows", "skeletons")
-INSIDE = np.s_[..., REACH_UP:-REACH_UP, REACH_ACROSS:-REACH_ACROSS]
+INSIDE = np.s_[..., ABOVE:-ABOVE, BESIDE:-BESIDE]
 
 COORDINATE, COUNT = Discrete(SIDE), Discrete(FULL + 1)
 CREATURE = Struct(
@@ -48,7 +48,7 @@ CREATURE = Struct(
     mark=Discrete(HEIGHT * WIDTH),
     row=COORDINATE,
     column=COORDINATE,
-    health=Discrete(creatures.ZOMBIE.health + 1),
+    health=Discrete(spawning.ZOMBIE.health + 1),
     cooldown=Discrete(6),
 )
 STATE = Struct(
@@ -75,7 +75,7 @@ STATE = Struct(
     sown=Discrete(player.PLANTS + 1),
     unripe=Discrete(player.PLANTS + 1),
     ripening=Discrete(player.CALENDAR * SIDE**2)[player.PLANTS],  # a date and a place for each
-    map=Discrete(len(Block), np.uint8)[SIDE + 2 * REACH_UP, SIDE + 2 * REACH_ACROSS],
+    map=Discrete(len(Block), np.uint8)[HEIGHT, WIDTH],
 )
 
 
@@ -142,7 +142,7 @@ class Craftax(EnvCore):
     def state_conditions(self, state: Mapping[str, Any]) -> dict[str, Any]:
         blocks = np.count_nonzero(state["map"], axis=(1, 2))
         inside = np.count_nonzero(state["map"][INSIDE], axis=(1, 2))
-        border = f"{REACH_UP} rows and {REACH_ACROSS} columns"
+        border = f"{ABOVE} rows and {BESIDE} columns"
         return {f"map must be 0 in its border of {border}": blocks == inside}
 
     def hidden_state(self) -> Sequence[str]:

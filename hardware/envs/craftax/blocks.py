@@ -4,8 +4,9 @@ from enum import IntEnum
 from typing import Any
 
 SIDE = 64
-REACH_UP, REACH_ACROSS = 3, 4  # how far the player sees, and how wide the map's border is
-HEIGHT, WIDTH = SIDE + 2 * REACH_UP, SIDE + 2 * REACH_ACROSS
+# The map has a border of this many rows and columns, so that looking about needs few tests.
+ABOVE, BESIDE = 3, 16
+HEIGHT, WIDTH = SIDE + 2 * ABOVE, SIDE + 2 * BESIDE
 
 Place = tuple[int, int]  # a row and a column
 STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))  # left, right, up and down
@@ -47,13 +48,19 @@ def clamp(number: int, low: int, high: int) -> int:
 
 def index(row: int, column: int) -> tuple[int, int]:
     """Into the map with its border, which stands for all that lies beyond."""
-    return clamp(row + REACH_UP, 0, HEIGHT - 1), clamp(column + REACH_ACROSS, 0, WIDTH - 1)
+    return clamp(row + ABOVE, 0, HEIGHT - 1), clamp(column + BESIDE, 0, WIDTH - 1)
 
 
 def number(row: int, column: int) -> int:
     """A place as one number, which is 0 for none on the map."""
     i, j = index(row, column)
     return i * WIDTH + j
+
+
+def place_of(number: int) -> Place:
+    """The reverse, for one on the map. The remainders only prove that to the compiler."""
+    i, j = divmod(number, WIDTH)
+    return (i - ABOVE) % SIDE, (j - BESIDE) % SIDE
 
 
 def block_at(state: Any, row: int, column: int) -> int:

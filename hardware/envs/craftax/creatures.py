@@ -5,7 +5,7 @@ wanders unseen, and any blow by the player brings back all those that have healt
 in the way is not a creature but its `mark`, which goes when any creature leaves that place.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from fpga_gym_hardware.envs.craftax import player
 from fpga_gym_hardware.envs.craftax.blocks import (
@@ -25,34 +25,11 @@ from fpga_gym_hardware.envs.craftax.blocks import (
 RANGE = 13  # creatures appear up to this far from the player, and vanish beyond it
 NOWHERE = 0
 STRAY = 16  # a spent arrow is followed this far off the map
-COW_CHANCE, SKELETON_CHANCE = 0.1, 0.05
-ZOMBIE_CHANCE, ZOMBIE_NIGHT_CHANCE = 0.02, 0.1
 CUNNING = round(0.15 * 2**29)  # how often a skeleton follows its plan, in 29 bits
-
-
-class Kind(NamedTuple):
-    health: int
-    nearest: int  # to the player, that it appears
-    ground: tuple[Block, ...]  # that it appears on
-
-
-COW = Kind(3, 4, (Block.GRASS,))
-ZOMBIE = Kind(5, 10, (Block.GRASS, Block.PATH))
-SKELETON = Kind(3, 10, (Block.PATH,))
 
 
 def everyone(state: Any) -> list[Any]:
     return [*state.zombies, *state.cows, *state.skeletons]
-
-
-def clear(state: Any) -> None:
-    """They wait in the map's corner, with the health that Craftax gives them there."""
-    for herd, health in ((state.zombies, 1), (state.cows, COW.health), (state.skeletons, 0)):
-        for creature in herd:
-            creature.present, creature.mark = False, NOWHERE
-            creature.row, creature.column, creature.health, creature.cooldown = 0, 0, health, 0
-    for arrow in state.arrows:
-        arrow.present, arrow.row, arrow.column, arrow.down, arrow.across = False, 0, 0, 1, 1
 
 
 def is_marked(state: Any, row: int, column: int) -> bool:
@@ -184,49 +161,3 @@ def fly(state: Any, arrow: Any) -> None:
         if block in (Block.TABLE, Block.FURNACE):
             put(state, row, column, Block.PATH)
         arrow.present = is_among(block, (*OPEN, Block.WATER)) and not is_taken(state, row, column)
-
-
-def spawn(state: Any, random: Any) -> None:
-    zombie_chance = ZOMBIE_CHANCE + ZOMBIE_NIGHT_CHANCE * (1 - state.light) ** 2
-    add(state, COW, state.cows, random.chance(COW_CHANCE), random)
-    add(state, ZOMBIE, state.zombies, random.chance(zombie_chance), random)
-    add(state, SKELETON, state.skeletons, random.chance(SKELETON_CHANCE), random)
-
-
-def add(state: Any, kind: Kind, herd: Any, is_due: bool, random: Any) -> None:
-    """Guessing until a place suits makes each of those as likely, and seldom takes long."""
-    spare = next((creature for creature in herd if not creature.present), None)
-    if spare is None:
-        herd[0].mark = number(herd[0].row, herd[0].column)  # as in Craftax
-    elif is_due and has_room(state, kind):
-        row, column = guess(state, kind, random)
-        while not suits(state, kind, row, column):
-            row, column = guess(state, kind, random)
-        spare.row, spare.column, spare.health = row % SIDE, column % SIDE, kind.health
-        spare.present, spare.mark = True, number(row, column)
-
-
-def has_room(state: Any, kind: Kind) -> bool:
-    for gap in range(kind.nearest, RANGE + 1):
-        for along in range(gap):
-            if any(suits(state, kind, *on_ring(state, gap, along, side)) for side in range(4)):
-                return True
-    return False
-
-
-def guess(state: Any, kind: Kind, random: Any) -> Place:
-    """Any place in the kind's range is as likely. Other guesses fall on the player."""
-    luck = random.below(4 * 16 * (RANGE + 1 - kind.nearest))
-    gap, along = kind.nearest + luck // 64, luck // 4 % 16
-    return on_ring(state, gap, along, luck % 4) if along < gap else (state.row, state.column)
-
-
-def on_ring(state: Any, gap: int, along: int, side: int) -> Place:
-    """The places at one distance from the player make a diamond, with four sides of that length."""
-    a, b = along, gap - along
-    down, across = ((a, b), (b, -a), (-a, -b), (-b, a))[side]
-    return state.row + down, state.column + across
-
-
-def suits(state: Any, kind: Kind, row: int, column: int) -> bool:
-    return is_among(block_at(state, row, column), kind.ground) and not is_taken(state, row, column)

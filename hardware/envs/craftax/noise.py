@@ -1,12 +1,13 @@
-"""Perlin noise in integers, a tile at a time, with gradients that are a hash of their place."""
+"""Perlin noise, a tile at a time, with gradients that are a hash of their place.
+
+Its numbers are integers of 16 bits, since a processor takes twice as many of those at once.
+"""
 
 from typing import NamedTuple
 
 TILE = 8  # blocks along its side
 FINE = 16  # places within a cell of a lattice are in sixteenths
-BITS = 11
-ONE = 1 << BITS  # a gradient's length
-WHOLE = 1 << 10  # of a weight
+ONE = 2**14  # a gradient's length
 WORD = 2**32 - 1
 
 Pair = tuple[int, int]
@@ -42,34 +43,35 @@ def within(start: int, offset: int, size: int) -> int:
     return (start % size + offset if size > TILE else offset % size) * (FINE // size)
 
 
+def weights(x: float) -> tuple[int, ...]:
+    """Of the value and the slope at each end of a line, for a point on it. They are halved."""
+    fade = x**3 * (x * (6 * x - 15) + 10)
+    return tuple(round(w * (2**15 - 1)) for w in (1 - fade, x * (1 - fade), fade, (x - 1) * fade))
+
+
+WEIGHTS = [weights(x / FINE) for x in range(FINE)]
+
+
+def between(start: Pair, end: Pair, x: int) -> int:
+    return sum(times(a, b) for a, b in zip((*start, *end), WEIGHTS[x], strict=True))
+
+
+def times(a: int, b: int) -> int:
+    return a * b >> 16
+
+
 def row_of(tile: Tile, down: int) -> list[int]:
     (_, height, width, _), top, left, corners = tile
-    y, stride = within(top, down, height), FINE // width
+    y = within(top, down, height)
     # Where the row crosses each of the lattice's edges, the noise has a value and a slope.
     edges = [
-        (blend(upper[0] * y, lower[0] * (y - FINE), y), blend(upper[1], lower[1], y))
+        (between((0, upper[0]), (0, lower[0]), y), between((upper[1], 0), (lower[1], 0), y))
         for upper, lower in zip(corners[down // height], corners[down // height + 1], strict=True)
     ]
-    values, first = [], within(left, 0, width)
-    for j in range(len(edges) - 1):
-        # Between two edges it is a `blend` of their straight lines, which are followed by adding.
-        (value, slope), (next_value, next_slope) = edges[j], edges[j + 1]
-        line = value + slope * first
-        gap = next_value + next_slope * (first - FINE) - line
-        for across in range(min(width, TILE)):
-            values.append(line + gap * fade(within(left, across, width)) // WHOLE)
-            line += slope * stride
-            gap += (next_slope - slope) * stride
-    return values
-
-
-def blend(a: int, b: int, x: int) -> int:
-    return a + (b - a) * fade(x) // WHOLE
-
-
-def fade(x: int) -> int:
-    """Perlin's 6x^5 - 15x^4 + 10x^3, which goes smoothly from 0 to WHOLE."""
-    return (x * x * x * (x * (6 * x - 15 * FINE) + 10 * FINE**2) + WHOLE // 2) // WHOLE % WHOLE
+    return [
+        between(edges[across // width], edges[across // width + 1], within(left, across, width))
+        for across in range(TILE)
+    ]
 
 
 def gradient(seed: int, noise: Noise, row: int, column: int) -> Pair:
@@ -82,11 +84,11 @@ def gradient(seed: int, noise: Noise, row: int, column: int) -> Pair:
 
 def direction(word: int) -> Pair:
     """Polynomials give the sine and cosine over half a turn, and another bit says which half."""
-    angle = (word >> 31 - BITS) - ONE  # ONE is a right angle
-    square = angle * angle >> BITS
-    sine = angle * (3217 - (square * (1317 - (square * 148 >> BITS)) >> BITS)) >> BITS
-    cosine = ONE - (square * (2507 - (square * 460 >> BITS)) >> BITS)
-    return sine, -cosine if word >> 30 - BITS & 1 else cosine
+    angle = (word >> 16) - 2**15  # up to a right angle either way
+    square = times(angle, angle)
+    sine = 2 * times(angle, 25731 - 2 * times(square, 21049 - times(square, 9420)))
+    cosine = ONE - 4 * times(square, 20060 - times(square, 14720))
+    return sine, -cosine if word >> 15 & 1 else cosine
 
 
 def hashed(seed: int, number: int, row: int, column: int) -> int:

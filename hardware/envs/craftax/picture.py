@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fpga_gym_hardware.envs.craftax.blocks import REACH_ACROSS, REACH_UP, SIDE, STEPS, Block
+from fpga_gym_hardware.envs.craftax.blocks import ABOVE, BESIDE, SIDE, STEPS, Block
 from fpga_gym_hardware.envs.craftax.player import FULL
-from fpga_gym_hardware.envs.craftax.sight import COLUMNS, ROWS
+from fpga_gym_hardware.envs.craftax.sight import COLUMNS, REACH_ACROSS, REACH_UP, ROWS
 
 Image = NDArray[np.uint8]
 Colour = tuple[int, int, int]
@@ -72,7 +72,7 @@ def _scene(
     for block, (ground, colour, radius) in LOOKS.items():
         tiles[block] = ground
         tiles[block][_disc(size, radius)] = colour
-    cells = tiles[state["map"][top + REACH_UP :, left + REACH_ACROSS :][:rows, :columns]]
+    cells = tiles[state["map"][top + ABOVE :, left + BESIDE :][:rows, :columns]]
 
     def add(row: int, column: int, colour: Colour, shape: NDArray[np.bool_]) -> None:
         if 0 <= row - top < rows and 0 <= column - left < columns:

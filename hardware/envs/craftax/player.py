@@ -1,17 +1,14 @@
 """What the player does and needs, and the achievements that come of it."""
 
 from enum import IntEnum
-from itertools import product
 from typing import Any
 
 from fpga_gym_hardware.envs.craftax.blocks import (
-    FLOOR,
     OPEN,
     SIDE,
     STEPS,
     Block,
     Place,
-    block_at,
     is_among,
     put,
 )
@@ -124,9 +121,7 @@ def ahead(state: Any) -> Place:
     return state.row + down, state.column + across
 
 
-def craft(state: Any, action: int) -> None:
-    offsets = product((-1, 0, 1), repeat=2)
-    near = [block_at(state, state.row + i, state.column + j) for i, j in offsets if i or j]
+def craft(state: Any, action: int, near: list[int]) -> None:
     has_table, has_furnace = Block.TABLE in near, Block.FURNACE in near
     for making, (tool, parts) in RECIPES.items():
         is_equipped = has_table and (has_furnace or Item.IRON not in parts)
@@ -167,13 +162,6 @@ def build(state: Any, action: int, block: int) -> int:
             achieve(state, placing.name.lower())
             built = building
     return built
-
-
-def walk(state: Any, block: int, is_taken: bool) -> None:
-    """Onto the block ahead."""
-    if block == Block.LAVA or (is_among(block, FLOOR) and not is_taken):
-        row, column = ahead(state)
-        state.row, state.column = row % SIDE, column % SIDE
 
 
 def sow(state: Any, row: int, column: int, elapsed: int, is_new: bool) -> None:

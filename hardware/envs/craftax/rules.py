@@ -6,13 +6,14 @@
 import math
 from typing import Any
 
-from fpga_gym_hardware.envs.craftax import creatures, player, world
-from fpga_gym_hardware.envs.craftax.blocks import Block, block_at, put
+from fpga_gym_hardware.envs.craftax import creatures, player, spawning, world
+from fpga_gym_hardware.envs.craftax.blocks import FLOOR, SIDE, STEPS, Block, block_at, is_among, put
 from fpga_gym_hardware.envs.craftax.noise import WORD
 from fpga_gym_hardware.envs.craftax.player import FULL, Action
 
 DAY = 300  # ticks
 HEALTH_REWARD = 0.1
+AROUND = ((0, 0), *STEPS, (-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
 def reset(state: Any, options: Any, random: Any) -> None:
@@ -25,35 +26,36 @@ def reset(state: Any, options: Any, random: Any) -> None:
     state.asleep, state.light = False, daylight(0)
     state.inventory = [0] * len(player.Item)
     state.sown, state.unripe, state.ripening = 0, 0, [0] * player.PLANTS
-    creatures.clear(state)
+    spawning.clear(state)
 
 
 def tick(state: Any, action: int, random: Any, elapsed: int) -> tuple[float, bool]:
     health, achievements = state.health, state.achievements
     if state.asleep:
         action = Action.NOOP
-    act(state, action, random.chance(player.SAPLING_CHANCE), elapsed)
-    is_burnt = block_at(state, state.row, state.column) == Block.LAVA
+    underfoot = act(state, action, random.chance(player.SAPLING_CHANCE), elapsed)
     creatures.move(state, random)
     player.grow(state, elapsed)
-    creatures.spawn(state, random)
+    spawning.spawn(state, random)
     player.live(state, action)
-    state.health = 0 if is_burnt else max(state.health, 0)
+    state.health = 0 if underfoot == Block.LAVA else max(state.health, 0)
     state.light = daylight(elapsed + 1)
 
     feats = (state.achievements ^ achievements).bit_count()
     return feats + HEALTH_REWARD * (state.health - health), state.health == 0
 
 
-def act(state: Any, action: int, finds_sapling: bool, elapsed: int) -> None:
-    player.craft(state, action)
+def act(state: Any, action: int, finds_sapling: bool, elapsed: int) -> int:
+    """Returns the block that the player ends up on."""
+    underfoot, *near = [block_at(state, state.row + i, state.column + j) for i, j in AROUND]
+    player.craft(state, action, near)
     walks = Action.LEFT <= action <= Action.DOWN
     if walks:
         state.facing = action - Action.LEFT
     row, column = player.ahead(state)
-    block, is_taken = block_at(state, row, column), creatures.is_marked(state, row, column)
-    if walks:
-        player.walk(state, block, is_taken)
+    block, is_taken = near[state.facing], creatures.is_marked(state, row, column)
+    if walks and (block == Block.LAVA or (is_among(block, FLOOR) and not is_taken)):
+        state.row, state.column, underfoot = row % SIDE, column % SIDE, block
     has_hit = creatures.strike(state, row, column, action == Action.DO)
     in_reach = block if action == Action.DO and not has_hit else Block.OUTSIDE
     new = player.gather(state, in_reach, finds_sapling)
@@ -62,6 +64,7 @@ def act(state: Any, action: int, finds_sapling: bool, elapsed: int) -> None:
         put(state, row, column, new)
     if new == Block.PLANT:
         player.sow(state, row, column, elapsed, is_new=block == Block.GRASS)
+    return underfoot
 
 
 def daylight(ticks: int) -> float:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from fpga_gym_hardware.envs.craftax.blocks import REACH_ACROSS, REACH_UP, block_at
+from fpga_gym_hardware.envs.craftax.blocks import block_at
 from fpga_gym_hardware.envs.craftax.player import ACHIEVEMENTS
 
+REACH_UP, REACH_ACROSS = 3, 4
 ROWS, COLUMNS = 2 * REACH_UP + 1, 2 * REACH_ACROSS + 1
 CELLS = UNSEEN = ROWS * COLUMNS
 

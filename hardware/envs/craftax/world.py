@@ -6,7 +6,7 @@ over the map. The first finds each field's least and greatest value, which scale
 
 from typing import Any, NamedTuple
 
-from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block, block_at, put
+from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block, Place, block_at, put
 from fpga_gym_hardware.envs.craftax.noise import (
     TILE,
     Noise,
@@ -14,10 +14,11 @@ from fpga_gym_hardware.envs.craftax.noise import (
     hashed,
     row_of,
     scrambled,
-    stirred,
     tile_at,
+    times,
 )
 
+TILES = SIDE // TILE  # along the side
 START = SIDE // 2  # the player's row and column
 CLEARING = 5  # water and mountains sink within this distance of it
 
@@ -26,8 +27,8 @@ TUNNELS, CROSS_TUNNELS = Noise(4, 8, 2), Noise(4, 2, 8, is_mirrored=True)
 FIELDS = (WATER, MOUNTAINS, FOREST, TUNNELS)
 SPOTS, DIAMONDS = 5, 6  # the numbers of the other hashes
 
-# A block's luck has 16 bits. Each ore takes its share of the stone that the last one left.
-LUCK = 2**16
+# A block's luck has 15 bits. Each ore takes its share of the stone that the last one left.
+LUCK = 2**15
 COAL = round(0.04 * LUCK)
 IRON = COAL + round(0.03 * (LUCK - COAL))
 DIAMOND = IRON + round(0.005 * (LUCK - IRON))
@@ -39,18 +40,17 @@ class Scale(NamedTuple):
     high: int
 
     def part(self, share: float) -> int:
-        return (self.high - self.low) * round(share * 2**16) >> 16
+        return times(self.high - self.low, round(share * 2**16))
 
     def at(self, level: float) -> int:
-        return self.low + self.part(level)
+        return (self.low + self.high) // 2 + self.part(level - 0.5)
 
 
 def generate(state: Any) -> None:
     seed = scrambled(state.world)
     scales = measure(seed)
-    for top in range(0, SIDE, TILE):
-        for left in range(0, SIDE, TILE):
-            fill(state, seed, scales, top, left)
+    for number in range(TILES**2):
+        fill(state, seed, scales, *corner_of(number))
     put(state, START, START, Block.GRASS)
     # Every world has a diamond, in place of some stone.
     for attempt in range(1000):
@@ -60,13 +60,16 @@ def generate(state: Any) -> None:
             break
 
 
+def corner_of(tile: int) -> Place:
+    return tile // TILES * TILE, tile % TILES * TILE
+
+
 def measure(seed: int) -> list[Scale]:
     lows, highs = [0] * len(FIELDS), [0] * len(FIELDS)  # the noise is 0 at every corner
-    for top in range(0, SIDE, TILE):
-        for left in range(0, SIDE, TILE):
-            for i, noise in enumerate(FIELDS):
-                values = peaks(tile_at(seed, noise, top, left))
-                lows[i], highs[i] = min(lows[i], *values), max(highs[i], *values)
+    for number in range(TILES**2):
+        for i, noise in enumerate(FIELDS):
+            values = peaks(tile_at(seed, noise, *corner_of(number)))
+            lows[i], highs[i] = min(lows[i], *values), max(highs[i], *values)
     return [Scale(low, high) for low, high in zip(lows, highs, strict=True)]
 
 
@@ -81,11 +84,11 @@ def fill(state: Any, seed: int, scales: list[Scale], top: int, left: int) -> Non
     tiles = [tile_at(seed, noise, top, left) for noise in (*FIELDS, CROSS_TUNNELS)]
     for down in range(TILE):
         row = top + down
-        word = hashed(seed, SPOTS, row, left)
+        luck = hashed(seed, SPOTS, row, left) >> 17
         for across, levels in enumerate(zip(*[row_of(tile, down) for tile in tiles], strict=True)):
             nearness = max(CLEARING - abs(row - START) - abs(left + across - START), 0)
-            put(state, row, left + across, terrain(scales, levels, nearness, word >> 16))
-            word = stirred(word)
+            put(state, row, left + across, terrain(scales, levels, nearness, luck))
+            luck = (luck * 3541 + 1) % LUCK
 
 
 def terrain(scales: list[Scale], levels: tuple[int, ...], nearness: int, luck: int) -> Block:
