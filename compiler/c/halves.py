@@ -9,11 +9,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fpga_gym_compiler.c.printing import Stores
 from fpga_gym_compiler.netlist import to_signed
 from fpga_gym_compiler.words.trim import needed_bits, trimmed
 from fpga_gym_compiler.words.word import Word, Words, in_order
 
 SECOND = " next"  # ends the names of the second vector's arrays
+
+# Of the operations. With more left, the registers that two vectors take outweigh the saving.
+PAIRED_SHARE = 0.85
 
 _READING = ("load", "fetch", "recall")  # from an array of the lane's own
 _BITWISE = ("not", "and", "or", "xor", "select")
@@ -31,15 +35,31 @@ class _Forms(NamedTuple):
     high: Word
 
 
-def paired(results: Sequence[Word]) -> list[tuple[Word, Word]]:
-    """Each result for the first vector, and for the second."""
-    order, pairing = in_order(results), _Pairing()
-    split = _best_split(order, results)
+def for_two(stores: Stores) -> Stores:
+    """Those of the first vector, and those of the second.
+
+    Between two such functions a small value need not be whole. A `keep` of it is stored once, as
+    halves, and `kept` loads those.
+    """
+    results, pairing = [*stores.values()], _Pairing()
+    split = _best_split(order := in_order(results), results)
     for word in order:
         pairing.add(word, is_split=word in split)
-    forms = [pairing.forms[word] for word in results]
-    both = trimmed([vector for form in forms for vector in (form.first, form.second)])
-    return list(zip(both[::2], both[1::2], strict=True))
+    both = {}
+    for (array, index), word in stores.items():
+        first, second, low, _ = pairing.forms[word]
+        whole = {(array, index): first, (array + SECOND, index): second}
+        both |= {(array, index): low} if word.op == "keep" else whole
+    return dict(zip(both, trimmed([*both.values()]), strict=True))
+
+
+def pays(both: Stores, one: Stores) -> bool:
+    return bool(both) and _cost(both) <= 2 * PAIRED_SHARE * _cost(one)
+
+
+def _cost(stores: Stores) -> int:
+    """An inversion is nearly always part of the instruction that uses it."""
+    return sum(word.op != "not" for word in in_order([*stores.values()]) if word.args)
 
 
 def _best_split(order: Sequence[Word], results: Sequence[Word]) -> set[Word]:
@@ -48,8 +68,9 @@ def _best_split(order: Sequence[Word], results: Sequence[Word]) -> set[Word]:
     costs = {word: cost for word in order if (cost := _split_cost(word, needed[word]))}
     # An xor of full words is most likely a random generator's, between sums that must be whole.
     split = {word for word, cost in costs.items() if cost == 1 or word.op != "xor"}
+    split |= {word for word in order if word.op in ("keep", "kept")}
     uses = Counter((arg, word in split) for word in order for arg in word.args)
-    uses.update((word, False) for word in results)
+    uses.update((word, False) for word in results if word.op != "keep")
 
     def cost_around(word: Word) -> int:
         near = (each for each in (word, *word.args) if each.value is None)
@@ -141,6 +162,8 @@ class _Pairing:
         """The low half from the arguments' halves, and the high one if no carry reaches it."""
         half, args = self._half, [self.forms[arg] for arg in word.args]
         lows, highs = [arg.low for arg in args], [arg.high for arg in args]
+        if word.op in ("keep", "kept"):
+            return lows or [half.like(word, [])]
         if word.op in _BITWISE:
             return [half.like(word, lows), half.like(word, highs)]
         if word.op == "lookup":

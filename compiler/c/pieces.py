@@ -21,12 +21,13 @@ class Pieces(NamedTuple):
     """Where in a scratch array each word that a later piece needs is kept."""
 
 
-def cut(results: Sequence[Word], kept: Sequence[Word] = ()) -> Pieces:
+def cut(results: Sequence[Word], kept: Sequence[Word] = (), early: Sequence[Word] = ()) -> Pieces:
     """The results count as needed by the last piece, and those to be `kept` as needed after it.
+    The `early` ones are stored by whichever piece computes them.
 
     Words without arguments are in no piece.
     """
-    order = scheduled(results)
+    order = scheduled([*early, *results])
     # A very large state makes most words a store, and gcc weighs each against all before it.
     most = MOST_WORDS // 4 if len(kept) > MOST_WORDS else MOST_WORDS
     count = max(-(-len(order) // max(most, 1)), 1)
@@ -40,7 +41,7 @@ def cut(results: Sequence[Word], kept: Sequence[Word] = ()) -> Pieces:
     size = 0
     for number, piece in enumerate(pieces):
         for word in piece:
-            if last_use[word] > number:
+            if last_use.get(word, 0) > number:
                 if not vacant:
                     vacant, size = [size], size + 1
                 places[word] = vacant.pop()

@@ -1,10 +1,11 @@
 """Prints words as a C function."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from fpga_gym_compiler.c.pieces import cut
+from fpga_gym_compiler.words.program import Program
 from fpga_gym_compiler.words.word import Immediate, Word
 
 Stores = Mapping[tuple[str, int], Word]
@@ -25,13 +26,27 @@ class Function(NamedTuple):
     stack: int  # the most vectors that it could spill
 
 
-def printed(name: str, types: Mapping[str, str], stores: Stores, span: int = 1) -> Function:
-    """`types` has the element type of each array that the function takes."""
+def arrays_of(program: Program) -> tuple[dict[str, str], Stores]:
+    """The element type of each, and what goes to the outputs, whose names begin with "to"."""
+    types = {a: "const int32_t" if shared else "const vec" for a, shared in program.inputs.items()}
+    types |= {f"to {array}": "vec" for array in program.outputs}
+    each = program.outputs.items()
+    return types, {(f"to {a}", i): word for a, words in each for i, word in enumerate(words)}
+
+
+def printed(
+    name: str, types: Mapping[str, str], stores: Stores, span: int = 1, early: Stores = {}
+) -> Function:
+    """`types` has the element type of each array that the function takes.
+
+    The `early` stores overwrite nothing that is read, so they need not wait for the end.
+    """
     lengths = Counter(array for array, _ in stores)
     looped = {array for array, length in lengths.items() if length > _MOST_STORES}
     looped -= {array for array, index in stores if index >= lengths[array]}  # it has gaps
     stores = {at: _keepable(word) if at[0] in looped else word for at, word in stores.items()}
-    pieces, places = cut([*stores.values()], [w for at, w in stores.items() if at[0] in looped])
+    to_keep = [word for at, word in stores.items() if at[0] in looped]
+    pieces, places = cut([*stores.values()], to_keep, [*early.values()])
     count, kept = len(pieces), max(places.values(), default=0) + 1
     arrays = {array: f"a{number}" for number, array in enumerate(types)}
     parameters = ", ".join(f"{kind} *{arrays[array]}" for array, kind in types.items())
@@ -40,7 +55,7 @@ def printed(name: str, types: Mapping[str, str], stores: Stores, span: int = 1) 
     text, cases = [], []
     for number, words in enumerate(pieces):
         last_stores = stores if number == count - 1 else {}
-        body = _Body(words, arrays, places, last_stores, looped).statements()
+        body = _Body(words, arrays, places, last_stores, looped, early).statements()
         kind = "INLINE" if count == 1 else "NOINLINE"
         text.append(defined(kind, f"{name}_{number}(vec *restrict kept, {parameters})", body))
         cases.append(f"if (piece == {number}) {name}_{number}(kept, {arguments});")
@@ -86,16 +101,19 @@ class _Body:
         places: Mapping[Word, int],
         stores: Stores,
         looped: Collection[str],
+        early: Stores,
     ) -> None:
         self._arrays, self._places = arrays, places
-        self._factors = _factors(words, {*places, *stores.values()})
+        self._factors = _factors(words, {*places, *stores.values(), *early.values()})
         self._names: dict[Word, str] = {}
         self._tables: dict[tuple[int, ...], str] = {}
         self._lines: list[str] = []
+        targets = defaultdict(list, {word: [f"kept[{place}]"] for word, place in places.items()})
+        for (array, index), word in early.items():
+            targets[word].append(f"{arrays[array]}[{index}]")
         for word in words:
             self._define(word, self._call(word))
-            if word in places:
-                self._lines.append(f"kept[{places[word]}] = {self._operand(word)};")
+            self._lines += (f"{target} = {self._operand(word)};" for target in targets[word])
         self._store(stores, looped)
 
     def statements(self) -> list[str]:

@@ -63,7 +63,7 @@ struct loop {
     /* Takes one vector round, or two, until neither has a round to come. */
     void (*run)(const int32_t *settings, vec *const held[2], const struct memory memory[2]);
     int held_words, read_count, write_count;
-    const uint16_t *reads, *writes; /* the held words that go into it, and those that come out */
+    const int *reads, *writes; /* the held words that go into it, and those that come out */
 };
 
 /* Some vectors. Each pair has its held words side by side. The strides are in vectors. */
@@ -103,14 +103,14 @@ NOINLINE void loop_packed(struct group group, const struct loop *loop, const int
         memory[i / LANES].homes[i % LANES] = lane / LANES * group.memory_stride * LANES + lane % LANES;
     }
     for (int v = 0; v < vectors; v++)
-        for (const uint16_t *word = loop->reads; word < loop->reads + loop->read_count; word++) {
+        for (const int *word = loop->reads; word < loop->reads + loop->read_count; word++) {
             vec some;
             UNROLLED EACH_LANE(i) some[i] = own[v * LANES + i][*word * LANES];
             packed[v][*word] = some;
         }
     loop->run(group.settings, (vec *[]){packed[0], packed[vectors - 1]}, memory);
     for (int i = 0; i < count; i++)
-        for (const uint16_t *word = loop->writes; word < loop->writes + loop->write_count; word++)
+        for (const int *word = loop->writes; word < loop->writes + loop->write_count; word++)
             own[i][*word * LANES] = ((const int32_t *)&packed[i / LANES][*word])[i % LANES];
 }
 

@@ -114,6 +114,7 @@ INLINE vec lane_numbers(void)
 }
 
 INLINE vec half_splat(int16_t value) { return (vec)((hvec){0} + value); }
+INLINE vec half_kept(const vec *array, int index) { return array[index]; }
 INLINE vec half_add(vec a, vec b) { return (vec)((uhvec)a + (uhvec)b); }
 INLINE vec half_sub(vec a, vec b) { return (vec)((uhvec)a - (uhvec)b); }
 INLINE vec half_mul(vec a, vec b) { return (vec)((uhvec)a * (uhvec)b); }

@@ -1,8 +1,8 @@
 """Gives each operation of a large function its segment, and the module its further ports.
 
-An operation goes as late as it can without entering a loop that it does not depend on. What a later
-segment needs is kept in `held`. The module computes one segment at a time: the one that `segment`
-numbers.
+What a later segment needs is kept in `held`. Operations go as early as they can, or as late as they
+can without entering a loop that they do not depend on: whichever keeps less there. The module
+computes one segment at a time: the one that `segment` numbers.
 """
 
 from collections import defaultdict
@@ -16,6 +16,8 @@ from fpga_gym_compiler.python.timeline import Register, Segment
 from fpga_gym_compiler.python.verilog import Output
 
 SEGMENT_BITS = 16
+
+_Segments = dict[Number, set[int]]
 
 
 class Sizes(NamedTuple):
@@ -74,7 +76,7 @@ class Schedule:
         plans = []
         for s, addresses, writes in zip(self._segments, self._addresses, self._writes, strict=True):
             kinds = {
-                self._words[it] + i: (min(width_for(it.low, it.high) - 32 * i, 32), it.low < 0)
+                self._words[it] + i: _kind(it, i)
                 for it in writes
                 for i in range(_word_count(it))
             }
@@ -120,22 +122,8 @@ class Schedule:
     def _build(self, wanted: Sequence[Sequence[Number]]) -> None:
         """Makes each node anew for the segment that computes it, and wiring wherever it is used."""
         g, nodes = self._graph, needed_by(x for each in wanted for x in each)
-        earliest: dict[Node, int] = {}
-        for node in nodes:
-            own = node.of[-1] if node.op in ("held", "fetch") else 0
-            earliest[node] = max(own, 0, *(earliest[x] for x in node.args if isinstance(x, Node)))
-        uses: dict[Number, set[int]] = defaultdict(set)
-        for number, each in enumerate(wanted):
-            for x in each:
-                uses[x].add(number)
-        homes: dict[Node, set[int]] = {}
-        for node in reversed(nodes):
-            is_free = _is_free(node)
-            homes[node] = (
-                uses[node] if is_free else {self._home(node, earliest[node], min(uses[node]))}
-            )
-            for arg in node.args:
-                uses[arg] |= homes[node]
+        ways = (self._placed(nodes, wanted, is_early=it) for it in (False, True))
+        homes, uses = min(ways, key=lambda way: self._traffic(*way))
         for node in nodes:
             g.place = node.place
             for home in sorted(homes[node]):
@@ -145,12 +133,39 @@ class Schedule:
             for later in uses[node] - homes[node]:
                 self._writes[home][node], self._built[node, later] = made, self._held(node)
 
-    def _home(self, node: Node, earliest: int, first_use: int) -> int:
-        if node.op == "fetch":
-            return int(node.of[-1])
+    def _placed(
+        self, nodes: Sequence[Node], wanted: Sequence[Sequence[Number]], *, is_early: bool
+    ) -> tuple[_Segments, _Segments]:
+        """The segments that compute each node, and those that use it."""
+        earliest: dict[Node, int] = {}
+        for node in nodes:
+            own = node.of[-1] if node.op in ("held", "fetch") else 0
+            earliest[node] = max(own, 0, *(earliest[x] for x in node.args if isinstance(x, Node)))
+        homes: _Segments = {}
+        uses: _Segments = defaultdict(set)
+        for number, each in enumerate(wanted):
+            for x in each:
+                uses[x].add(number)
+        for node in reversed(nodes):
+            if _is_free(node):
+                homes[node] = uses[node]
+            elif is_early or node.op == "fetch":
+                homes[node] = {earliest[node]}
+            else:
+                homes[node] = {self._latest(earliest[node], min(uses[node]))}
+            for arg in node.args:
+                uses[arg] |= homes[node]
+        return homes, uses
+
+    def _latest(self, earliest: int, first_use: int) -> int:
         entered = self._segments[first_use].loops
         needless = [loop for loop in entered if loop not in self._segments[earliest].loops]
         return needless[0] - 1 if needless else first_use
+
+    def _traffic(self, homes: _Segments, uses: _Segments) -> int:
+        """About how many words go to `held` and come from it, in a call."""
+        crossing = (homes[node] | uses[node] for node in homes if uses[node] - homes[node])
+        return sum(self._segments[number].rounds for each in crossing for number in each)
 
     def _made(self, node: Node, segment: int) -> Number:
         g, args = self._graph, [self._in(segment, arg) for arg in node.args]
@@ -181,6 +196,12 @@ def _is_free(node: Node) -> bool:
     if node.op == "slice" and (whole := node.args[0]).op not in (*WIRING, "held"):
         return _word_count(whole) == 1
     return node.op in (*WIRING, "held")
+
+
+def _kind(kept: Register | Node, word: int) -> tuple[int, bool]:
+    """A single bit counts as signed, since a processor has it as a mask."""
+    bits = min(width_for(kept.low, kept.high) - 32 * word, 32)
+    return bits, kept.low < 0 or bits == 1
 
 
 def _word_count(kept: Register | Node) -> int:

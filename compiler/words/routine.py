@@ -5,7 +5,7 @@ A segment's program reads the array "held", and reads "memory" by the operation 
 """
 
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fpga_gym_compiler.netlist import Netlist, Plan, Signal, mask
@@ -50,7 +50,9 @@ def segments_of(parts: Loop) -> Iterator[int]:
         yield from [part] if isinstance(part, int) else segments_of(part)
 
 
-def statements_of(parts: Loop, segment: Callable[[int], list[str]], again: str) -> Iterator[str]:
+def statements_of(
+    parts: Loop, segment: Callable[[int], Iterable[str]], again: str
+) -> Iterator[str]:
     """In C, given those of a segment, and the test of "again"."""
     for part in parts:
         if isinstance(part, int):
@@ -111,9 +113,9 @@ def _fetching(program: Program, memory_words: int) -> Program:
         return words.select(words.less(address, last, signed=False), address, last)
 
     for word in in_order(program.results):
-        if word.op != "load" or word.immediates[0] != "loaded":
+        if word.op != "load" or word.source[0] != "loaded":
             new[word] = words.like(word, [new[arg] for arg in word.args])
-        elif (address := inside(new[addresses[word.immediates[1]]])).value is None:  # type: ignore[index]
+        elif (address := inside(new[addresses[word.source[1]]])).value is None:
             new[word] = words.make("fetch", address, of=("memory",))
         else:
             new[word] = words.make("recall", of=("memory", address.value))

@@ -39,7 +39,7 @@ def _needs(word: Word, bits: int) -> list[int]:
     match word.op:
         case "and" if word.args[1].value is not None:
             return [bits & word.args[1].value, every]
-        case "not" | "and" | "or" | "xor":
+        case "not" | "and" | "or" | "xor" | "keep":
             return [bits] * len(word.args)
         case "select":
             return [every if bits else 0, bits, bits]

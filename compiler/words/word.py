@@ -44,6 +44,14 @@ class Word:
         assert isinstance(places, int)
         return places
 
+    @property
+    def source(self) -> tuple[str, int]:
+        """The array and the index that a load reads."""
+        array, index = self.immediates
+        assert isinstance(array, str)
+        assert isinstance(index, int)
+        return array, index
+
     def fits(self, width: int, *, signed: bool) -> bool:
         """Whether the word is already its own low `width` bits, extended."""
         if width >= self.bits:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fpga_gym_compiler.c import Function, c_function
 from fpga_gym_compiler.c.routines import c_routine
 from fpga_gym_compiler.netlist import Netlist, Signal
-from fpga_gym_compiler.words import Fill, Slot, cut, word_slots
+from fpga_gym_compiler.words import Fill, Routine, Slot, cut, word_slots
 from fpga_gym_core import Design
 from fpga_gym_cpu.layout import column_starts, declarations, element_bits
 from fpga_gym_hardware.netlists import routines_of, stage_netlists
@@ -39,6 +39,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
         "FAULTS": len(faults_of(design)),
         "COLUMNS": len(design.columns),
         "LONGEST_ROW": max(row_bytes),
+        "ALL_ROWS": sum(row_bytes),
         "SEEN_WORDS": column_starts(design)[-1],
         "TICK_COST": tick.operations,
         "TICK_PIECES": tick.pieces,
@@ -101,14 +102,18 @@ def _functions(
 
     routine, first_word = routines_of(design, netlists), len(slots["lane"])
 
+    def printed(name: str, top: str, lowered: Routine) -> Function:
+        if lowered.plan:
+            return c_routine(name, lowered, first_word, packed=top == "lane_tick")
+        pairs = top in ("lane_tick", "lane_observe", "lane_reset")
+        return c_function(name, lowered.segments[0], pairs=pairs, halves=top != "lane_reset")
+
     def function(name: str, top: str, **known: list[Slot]) -> Function:
         netlist, (inputs, outputs) = netlists[top], _SIGNATURES[top]
         given = {port: known.get(port, slots[port]) for port in inputs.split()}
         wanted = {port: cut(netlist.outputs[port], slots[port]) for port in outputs.split()}
         lowered = routine(top, given, wanted, _SHARED, design.own_words)
-        if top in ("lane_tick", "lane_reset"):
-            return c_routine(name, lowered, first_word, halves=top == "lane_tick")
-        return c_function(name, lowered.segments[0])
+        return printed(name, top, lowered)
 
     functions = {top: function(top, top) for top in _SIGNATURES if top != "lane_reset"}
     functions["lane_reset"] = function("lane_reset", "lane_reset", enable=always)
@@ -118,7 +123,7 @@ def _functions(
     words, stores = _columns(design, observe)
     inputs = {port: slots[port] for port in ("settings", "lane")}
     lowered = routine("lane_observe", inputs, {"seen": words}, _SHARED, design.own_words)
-    functions["lane_observe"] = c_routine("lane_observe", lowered, first_word)
+    functions["lane_observe"] = printed("lane_observe", "lane_observe", lowered)
     return functions, stores
 
 

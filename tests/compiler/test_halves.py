@@ -8,6 +8,7 @@ from support.modules import compile_netlists
 from support.random_verilog import awkward_value
 
 from fpga_gym_compiler import build, c
+from fpga_gym_compiler.c import halves
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.netlist import Netlist, Node, Op, concat, constant
 from fpga_gym_compiler.words import lowered
@@ -66,7 +67,7 @@ def random_netlist(draw):
 
 @pytest.mark.parametrize("isa", runnable_isas())
 def test_halves_compute_what_words_do(isa, tmp_path, monkeypatch):
-    monkeypatch.setattr(c, "PAIRED_SHARE", 99)
+    monkeypatch.setattr(halves, "PAIRED_SHARE", 99)
     draw = random.Random(isa)
     netlists = [random_netlist(draw) for _ in range(3 if isa == "avx512" else 25)]
     compiled = compile_netlists(netlists, tmp_path, runnable_isas()[isa])

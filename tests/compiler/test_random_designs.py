@@ -9,8 +9,8 @@ from support.isas import runnable_isas
 from support.modules import compile_netlists
 from support.random_verilog import awkward_value, modules
 
-from fpga_gym_compiler import c
-from fpga_gym_compiler.c import pieces
+
+from fpga_gym_compiler.c import halves, pieces
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.front import elaborate
 
@@ -59,7 +59,7 @@ def check_design(module, folder, isas):
     ("isa", "most_words"), [*((isa, pieces.MOST_WORDS) for isa in runnable_isas()), ("baseline", 9)]
 )
 def test_agrees_with_icarus(tmp_path, monkeypatch, isa, most_words, paired_share):
-    monkeypatch.setattr(c, "PAIRED_SHARE", paired_share)
+    monkeypatch.setattr(halves, "PAIRED_SHARE", paired_share)
     monkeypatch.setattr(pieces, "MOST_WORDS", most_words)
 
     @seed(f"{isa} {paired_share}")

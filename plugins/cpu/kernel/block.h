@@ -20,7 +20,7 @@ struct terms {
     size_t stride; /* from one vector's `own` to the next one's: 1 or 0 */
 };
 
-/* Lanes whose reset has been put off. The first is in the earliest block of any. */
+/* Lanes whose reset has been put off. */
 struct waiting {
     struct terms all; /* the batch's */
     int count;
@@ -74,6 +74,17 @@ INLINE vec enabled(const uint8_t *mask, size_t first, int count)
     VECTOR(uint8_t, LANES) bytes = {0};
     copy_rows(&bytes, mask + first, 1, count);
     return CONVERT(bytes, vec) != 0;
+}
+
+/* A lane that has stopped has its alarm for each of its rewards. Any other's is 0. */
+INLINE void sound_alarm(const struct command *command, size_t lane, int32_t bits)
+{
+    const union { int32_t bits; float value; } alarm = {bits};
+    for (size_t place = lane * PLAYERS; bits && place < (lane + 1) * PLAYERS; place++)
+        if (command->reward_is_double)
+            ((double *)command->reward)[place] = alarm.value;
+        else
+            ((float *)command->reward)[place] = alarm.value;
 }
 
 /* Writes `count` rows of the columns, from `row` on. */

@@ -33,27 +33,18 @@ INLINE void add_enabled(lane_set set, struct block block)
     }
 }
 
-/* A lane that has stopped, in this command or before it, has an alarm for each of its rewards. */
 static void report_faults(struct block block)
 {
-    const struct command *command = block.command;
     for (int at = 0; at < block.count; at += LANES) {
         vec alarms;
         lane_fault(SETTINGS_OF(block.terms, at / LANES), block.vectors[at / LANES], &alarms);
-        if (__builtin_expect(!vec_sign_bits(alarms != 0), 1))
-            continue;
-        for (int i = 0; i < MIN(block.count - at, LANES) * PLAYERS; i++) {
-            const union { int32_t bits; float value; } alarm = {alarms[i / PLAYERS]};
-            const size_t place = (block.first + at) * PLAYERS + i;
-            if (alarm.bits && command->reward_is_double)
-                ((double *)command->reward)[place] = alarm.value;
-            else if (alarm.bits)
-                ((float *)command->reward)[place] = alarm.value;
-        }
+        if (__builtin_expect(vec_sign_bits(alarms != 0), 0))
+            for (int i = 0; i < MIN(block.count - at, LANES); i++)
+                sound_alarm(block.command, block.first + at + i, alarms[i]);
     }
 }
 
-INLINE void show_now(struct block block)
+INLINE void show(struct block block)
 {
     if (FAULTS)
         report_faults(block);
@@ -61,20 +52,7 @@ INLINE void show_now(struct block block)
             block.command->streams);
 }
 
-INLINE void show(struct block block)
-{
-    if (!RESETS_WAIT)
-        show_now(block);
-}
-
 #include "sequencer.h"
-
-INLINE struct block block_at(struct block range, size_t first, size_t end)
-{
-    return (struct block){range.command, terms_from(range.terms, first / LANES),
-                          range.vectors + first / LANES, first, MIN(end - first, BLOCK_LANES),
-                          range.waiting};
-}
 
 static size_t run(const struct command *command, size_t begin, size_t end)
 {
@@ -86,19 +64,16 @@ static size_t run(const struct command *command, size_t begin, size_t end)
             same[i] = vec_splat(settings[OWN_PLACES[i]]);
     }
     const struct terms all = {settings, command->own ? command->own : &same, command->own != NULL};
-    struct waiting waiting = {.all = all};
-    const struct block range = {command, all, command->state, .waiting = &waiting};
+    struct waiting waiting = {all};
     size_t final_row = begin;
-    for (size_t first = begin, shown = begin; first < end; first += BLOCK_LANES) {
-        run_block(block_at(range, first, end), &final_row);
-        if (!RESETS_WAIT || command->op == OP_SEED)
-            continue;
-        if (waiting.count && first + BLOCK_LANES >= end)
-            reset_waiting(command, &waiting);
-        const size_t ready = waiting.count ? waiting.lanes[0] / BLOCK_LANES * BLOCK_LANES : first + 1;
-        for (; shown < ready; shown += BLOCK_LANES)
-            show_now(block_at(range, shown, end));
+    for (size_t first = begin; first < end; first += BLOCK_LANES) {
+        lanes *vectors = (lanes *)command->state + first / LANES;
+        struct terms terms = terms_from(all, first / LANES);
+        const int count = MIN(end - first, BLOCK_LANES);
+        run_block((struct block){command, terms, vectors, first, count, &waiting}, &final_row);
     }
+    if (RESETS_WAIT && waiting.count)
+        reset_waiting(command, &waiting);
     if (command->streams)
         end_streams();
     return final_row - begin;
@@ -107,7 +82,7 @@ static size_t run(const struct command *command, size_t begin, size_t end)
 /* The kernel's arrays, and a spilled vector for each input and operation of the env's functions. */
 #define STACK_BYTES                                                                                \
     (sizeof(struct turn[BLOCK_VECTORS + 2]) + sizeof(lanes[6]) + sizeof(own_words[4]) +            \
-     sizeof(struct settings) * (LANES + 1) + LONGEST_ROW * LANES +                                 \
+     sizeof(struct settings) * (LANES + 1) + (LONGEST_ROW + ALL_ROWS) * LANES +                    \
      sizeof(vec) * (TICK_VECTORS * (TICK_KEPT | 1) + 2 * (SEEN_WORDS + SPILLED)))
 
 EXPORT_KERNEL(LANES);

@@ -2,11 +2,7 @@
  * packed into full vectors for the work. */
 #pragma once
 
-#include "block.h"
-
-/* A reset as long as a world's making must not run on a vector that is mostly empty. So a block's
- * few lanes wait for those of the next, and the block waits to be shown. */
-#define RESETS_WAIT (RESET_COST > 20000)
+#include "waiting.h"
 
 /* A short reset is inlined, so that the words which it does not read are not packed. */
 #if RESET_COST < 150
@@ -65,40 +61,6 @@ INLINE void reset_members(struct block block, const uint8_t *members)
         int32_t *to = words_of(block.vectors, LANE_WORDS, members[i]);
         UNROLLED for (int word = 0; word < LANE_WORDS; word++)
             to[word * LANES] = ((const int32_t *)&fresh[word])[i];
-    }
-}
-
-NOINLINE void reset_waiting(const struct command *command, struct waiting *waiting)
-{
-    const struct terms all = waiting->all;
-    const int last = (waiting->count - 1) / LANES;
-    lanes packed[RESET_SPAN];
-    own_words own[RESET_SPAN];
-    int32_t *from[RESET_SPAN][LANES];
-    for (int v = 0; v <= last; v++) {
-        EACH_LANE(i) {
-            const size_t lane = waiting->lanes[MIN(v * LANES + i, waiting->count - 1)];
-            from[v][i] = words_of(command->state, LANE_WORDS, lane);
-            for (int word = 0; word < OWN_WORDS; word++)
-                own[v][word][i] = words_of(all.own, OWN_WORDS, lane * all.stride)[word * LANES];
-        }
-        for (int word = 0; word < LANE_WORDS; word++)
-            UNROLLED EACH_LANE(i) ((int32_t *)&packed[v][word])[i] = from[v][i][word * LANES];
-    }
-    lane_reset(NULL, all.shared, own[0], packed[0], packed[0], NULL, all.shared, own[last],
-               packed[last], packed[last]);
-    for (int v = 0; v <= last; v++)
-        for (int word = 0; word < LANE_WORDS; word++)
-            UNROLLED EACH_LANE(i) from[v][i][word * LANES] = ((const int32_t *)&packed[v][word])[i];
-    waiting->count = 0;
-}
-
-INLINE void put_off(struct block block, const uint8_t *members, int total)
-{
-    for (int i = 0; i < total; i++) {
-        block.waiting->lanes[block.waiting->count++] = block.first + members[i];
-        if (block.waiting->count == RESET_SPAN * LANES)
-            reset_waiting(block.command, block.waiting);
     }
 }
 
