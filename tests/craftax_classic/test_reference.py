@@ -1,7 +1,7 @@
 """Our rules beside the `craftax` package's. test_compiled.py holds the compiled env to them."""
 
-import copy
 from collections import Counter
+from itertools import islice
 
 import jax
 import numpy as np
@@ -11,7 +11,8 @@ from scipy import stats
 from support.craftax_classic import KINDS, PARAMS, STATIC, play_beside, their_state
 from support.craftax_players import at_random, crowded, new_game, scripted
 
-from fpga_gym_hardware.envs.craftax import creatures
+from fpga_gym_hardware.envs.craftax import creatures, spawning
+from fpga_gym_hardware.envs.craftax.blocks import number, place_of, put
 from fpga_gym_hardware.envs.craftax.player import ACHIEVEMENTS, Action
 from fpga_gym_tools.checking.cpython import Draws
 
@@ -44,31 +45,36 @@ def test_the_time_limit_brings_the_infos():
     assert len(list(play_beside(state, at_random(0), 9, 0, 9997))) == 3
 
 
-@pytest.mark.parametrize("herd", KINDS)
-def test_a_creature_appears_evenly_on_the_places_that_the_package_allows(herd):
+def short_of_one(herd):
+    """Two edges cut the range, and all the other creatures stand on places that would suit."""
     state = crowded(7, 0)
-    state.row, state.column = 9, 58  # so that two edges cut the range
-    for creature in creatures.everyone(state):
-        creature.row, creature.column = 19, 58
-        creature.present, creature.mark = True, creatures.number(19, 58)
-    getattr(state, herd)[1].present = False
+    state.row, state.column = 9, 58
+    for i, creature in enumerate(creatures.everyone(state)):
+        creature.row, creature.column = 19 - i, 58 - i
+        creature.present, creature.mark = True, number(creature.row, creature.column)
+        put(state, creature.row, creature.column, KINDS[herd].ground[i % 2])
+    getattr(state, herd)[1].present, getattr(state, herd)[1].mark = False, creatures.NOWHERE
+    return state
 
+
+@jax.jit
+def their_spawns(state):
     certain = {f"spawn_{name}_chance": 1 for name in ("cow", "zombie_base", "skeleton")}
-    theirs, params = (
-        jax.tree.map(jax.numpy.asarray, their_state(state, 0)),
-        PARAMS.replace(**certain),
-    )
 
-    def their_place(key):
-        return getattr(game_logic.spawn_mobs(theirs, key, params, STATIC), herd).position[1]
+    def places(key):
+        after = game_logic.spawn_mobs(state, key, PARAMS.replace(**certain), STATIC)
+        return {herd: getattr(after, herd).position[1] for herd in KINDS}
 
-    allowed = jax.jit(jax.vmap(their_place))(jax.random.split(jax.random.PRNGKey(0), 1500))
-    ours, random = Counter(), Draws([1, 2, 3, 4])
-    for _ in range(1500):
-        spare = getattr(state, herd)[1]
-        before = copy.copy(spare)
-        creatures.add(state, KINDS[herd], getattr(state, herd), True, random)
-        ours[spare.row, spare.column] += 1
-        vars(spare).update(vars(before))
+    return jax.vmap(places)(jax.random.split(jax.random.PRNGKey(0), 1200))
+
+
+@pytest.mark.parametrize("find", [spawning.guessed, spawning.searched])
+@pytest.mark.parametrize("herd", KINDS)
+def test_a_creature_appears_evenly_on_the_places_that_the_package_allows(herd, find):
+    state, random = short_of_one(herd), Draws([1, 2, 3, 4])
+    taken = [creature.mark for creature in creatures.everyone(state)]
+    found = filter(None, iter(lambda: find(state, KINDS[herd], taken, random), None))
+    ours = Counter(map(place_of, islice(found, 1200)))
+    allowed = their_spawns(their_state(state, 0))[herd]
     assert ours.keys() == set(map(tuple, np.asarray(allowed).tolist()))
     assert stats.chisquare([*ours.values()]).pvalue > 0.001

@@ -1,22 +1,28 @@
 """Plays our Craftax under CPython beside the `craftax` package, with that package's draws."""
 
-import functools
-from types import SimpleNamespace
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from craftax.craftax_classic.envs import craftax_state
 from craftax.craftax_classic.envs.craftax_symbolic_env import CraftaxClassicSymbolicEnvNoAutoReset
 
-from fpga_gym_hardware.envs.craftax import HERDS, INSIDE, STATE, creatures, floats, player, rules
+from fpga_gym_hardware.envs.craftax import (
+    HERDS,
+    INSIDE,
+    STATE,
+    creatures,
+    floats,
+    player,
+    rules,
+    spawning,
+)
 from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block
 from fpga_gym_hardware.envs.craftax.player import RIPENING
 
 ID = "Craftax-Classic-Symbolic-v1"
 REFERENCE = CraftaxClassicSymbolicEnvNoAutoReset()
 PARAMS, STATIC = REFERENCE.default_params, REFERENCE.static_env_params
-KINDS = {"cows": creatures.COW, "zombies": creatures.ZOMBIE, "skeletons": creatures.SKELETON}
+KINDS = {"cows": spawning.COW, "zombies": spawning.ZOMBIE, "skeletons": spawning.SKELETON}
 
 
 def their_map(state):
@@ -134,26 +140,36 @@ def their_step(key, state, action):
 
 
 class Injected:
-    """Our `random`. A creature's one guess is the place where it appeared in the package."""
+    """Our `random`. Every guess fails, and a search comes to the place that the package chose."""
+
+    BAD_GUESS = 0x7FFF << 2
 
     def __init__(self, uniforms, words, state, after):
         self._uniforms, self._words = uniforms.tolist(), words.tolist()
         self._state, self._after, self._herds = state, after, [None, *KINDS]
+        self._rows = []  # for each that will be searched: the package's column if it is in that one
 
     def word(self):
-        return self._words.pop(0)
+        return self._words.pop(0) if self._words else self.BAD_GUESS
 
     def chance(self, probability):
-        self._herd = self._herds.pop(0)
-        return self._uniforms.pop(0) < probability
+        herd, happens = self._herds.pop(0), self._uniforms.pop(0) < probability
+        spare = [i for i, it in enumerate(getattr(self._state, herd or "cows")) if not it.present]
+        if herd and happens and spare:
+            place = getattr(self._after, herd).position[spare[0]]
+            row, column = place - (self._state.row, self._state.column) + creatures.RANGE
+            self._rows += [int(column) if i == row else None for i in range(spawning.SPAN)]
+        return happens
 
     def below(self, count):
-        herd, self._herd = self._herd, None
-        assert herd, "we refused the place that the package chose"
-        spare = [it.present for it in getattr(self._state, herd)].index(False)
-        place = tuple(getattr(self._after, herd).position[spare].tolist())
-        guess = functools.partial(creatures.guess, self._state, KINDS[herd])
-        return next(n for n in range(count) if guess(SimpleNamespace(below=lambda _: n)) == place)  # noqa: B023
+        if (column := self._rows.pop(0)) is None:
+            return max(count - 1, 0)
+        self._column = column
+        return 0
+
+    def pick(self, mask):
+        assert mask >> self._column & 1, "we refuse the place that the package chose"
+        return self._column
 
 
 def assert_same(ours, theirs):
