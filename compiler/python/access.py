@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fpga_gym_compiler.python import constants, integers, numpy_scalars, packing
-from fpga_gym_compiler.python.graph import Node, Number, Refusal
+from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal
 from fpga_gym_compiler.python.memory import CONSTANT, WHOLE_LIST, Memory, christen
 from fpga_gym_compiler.python.values import (
     Box,
@@ -56,6 +56,7 @@ class _Reach(NamedTuple):
 
     slots: list[tuple[Any, Step]]
     index: Number
+    axes: Sequence[tuple[Number, int]] = ()  # each index that varies and its count, if none is a key
 
 
 def load(memory: Memory, root: Any, steps: Sequence[Step]) -> Any:
@@ -76,6 +77,12 @@ def load(memory: Memory, root: Any, steps: Sequence[Step]) -> Any:
         return packing.read(g, options, reach.index)
     if isinstance(steps[-1], Attribute) and all(map(_is_method, options)):
         return Method(load(memory, root, steps[:-1]), steps[-1].name)
+    if memory.is_staged and reach.axes and any(isinstance(x, Node) for x in options):
+        # A row at a time, since an inner loop often leaves the row as it is.
+        for position, count in reach.axes:
+            size = len(options) // count
+            options = [memory.choose(position, options[i::size]) for i in range(size)]
+        return options[0]
     return memory.choose(reach.index, options)
 
 
@@ -158,11 +165,12 @@ def _settled(memory: Memory, root: Any, steps: Sequence[Step]) -> tuple[Any, lis
 def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool = False) -> _Reach:
     g = memory.graph
     holders, index, waiting = [root], 0, list(steps)
+    axes, has_keys = [], False
     while waiting:
         if type(waiting[0]) is tuple and not isinstance(holders[0], dict):
             waiting[:1] = waiting[0]
         if _may_miss(holders, step := waiting.pop(0)):
-            slots, index = _keyed(memory, holders, index, step)
+            (slots, index, _), has_keys = _keyed(memory, holders, index, step), True
         elif _varies(step) or (every_index and _is_index(holders[0], step)):
             count, position = _length(memory, holders), integer(step)
             is_inside = g.both(g.negation(g.less(position, -count)), g.less(position, count))
@@ -170,14 +178,18 @@ def _reach(memory: Memory, root: Any, steps: Sequence[Step], every_index: bool =
             position = g.select(g.less(position, 0), g.add(position, count), position)
             index = integers.add(g, integers.multiply(g, index, count), position)
             slots = [(holder, i) for holder in holders for i in range(count)]
+            axes.append((_inside(g, position, count), count))
         else:
             step = _checked(memory, holders, index, step)
             slots = [(holder, step) for holder in holders]
         if waiting:
             holders = [_member(memory, *slot) for slot in slots]
-    # A lane whose index is out of range stops, so it can be taken not to be.
-    most = min(max(g.bounds(index)[1], 0), len(slots) - 1)
-    return _Reach(slots, integers.part(g, index, 0, 0, most))
+    return _Reach(slots, _inside(g, index, len(slots)), () if has_keys else axes)
+
+
+def _inside(g: Graph, index: Number, count: int) -> Number:
+    """A lane whose index is out of range stops, so it can be taken not to be."""
+    return integers.part(g, index, 0, 0, min(max(g.bounds(index)[1], 0), count - 1))
 
 
 def _may_miss(holders: Sequence[Any], step: Step) -> bool:

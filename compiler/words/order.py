@@ -1,15 +1,27 @@
 """An order for a program's words in which few are alive at once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fpga_gym_compiler.words.word import Word, in_order
 
 
 def scheduled(results: Sequence[Word]) -> list[Word]:
     """All that they depend on, but for loads and constants, which belong at their first use."""
-    order = in_order([*_widely_used(results), *results])
+    order = in_order([*_fetched_together(results), *_widely_used(results), *results])
     return _hastened([word for word in order if word.args])
+
+
+def _fetched_together(results: Sequence[Word]) -> Iterator[Word]:
+    """Addresses, and then their fetches in a row, so that the waits for memory overlap."""
+    waits: dict[Word, int] = {}
+    rounds = defaultdict(list)
+    for word in in_order(results):
+        waits[word] = max((waits[arg] for arg in word.args), default=0) + (word.op == "fetch")
+        if word.op == "fetch":
+            rounds[waits[word]].append(word)
+    for _, fetches in sorted(rounds.items()):
+        yield from (*(word.args[0] for word in fetches), *fetches)
 
 
 def _widely_used(results: Sequence[Word]) -> list[Word]:
@@ -30,6 +42,8 @@ def _hastened(order: Sequence[Word]) -> list[Word]:
     done: dict[Word, None] = {}
 
     def pays(word: Word) -> bool:
+        if any(each.op == "fetch" for each in (word, *word.args)):
+            return False
         args = [arg for arg in word.args if arg.args]
         return all(arg in done for arg in args) and any(len(users[arg]) == 1 for arg in args)
 

@@ -260,6 +260,12 @@ class Words:
             return if_true if condition.value else if_false
         if condition.op == "not":
             return self.select(condition.args[0], if_false, if_true)
+        if if_true.op == "select" and if_true.args[2] is if_false:
+            hit, new, _ = if_true.args
+            if narrowed := self._only_if(condition, hit):
+                return self.select(narrowed, new, if_false)
+        if if_false.op == "select" and if_false.args[1] is if_true and if_true.value is not None:
+            return self.select(self.or_(condition, if_false.args[0]), if_true, if_false.args[2])
         if if_false.value == 0:
             return self.and_(condition, if_true)
         if if_true.value == 0:
@@ -275,6 +281,12 @@ class Words:
         return self.make(
             "select", condition, if_true, if_false, low=min(lows), high=max(highs), ones=ones
         )
+
+    def _only_if(self, condition: Word, hit: Word) -> Word | None:
+        """Both, if `hit` tests an index. A store to any of many elements then heeds it once."""
+        if hit.op != "equal" or hit.args[1].value is None or hit.args[1].low < 0:
+            return None
+        return self.equal(self.or_(self.invert(condition), hit.args[0]), hit.args[1])
 
     def lookup(self, index: Word, table: tuple[int, ...]) -> Word:
         return self.make("lookup", index, of=(table, len(table)), low=min(table), high=max(table))
