@@ -45,9 +45,8 @@ def test_crowded_places(obs_type, form):
     found, expected = envs.snapshot().state, fields_of(playing.values())
     for name in found:
         assert_array_equal(found[name][[*playing]], expected[name], name)
-    assert all(
-        any(state.achievements >> i & 1 for state in states) for i in range(len(ACHIEVEMENTS))
-    )
+    earned = np.bitwise_or.reduce([state.achievements for state in states])
+    assert [name for i, name in enumerate(ACHIEVEMENTS) if not earned >> i & 1] == []
 
 
 def test_the_compact_form_tells_what_the_floats_do():

@@ -23,7 +23,7 @@ def test_the_actions_and_achievements_are_the_packages():
 
 
 def test_every_step_is_the_same_in_an_episode_with_all_achievements():
-    *_, state = play_beside(new_game(8), scripted, 900, seed=8)
+    *_, state = play_beside(new_game(0), scripted, 900, seed=0)
     assert state.achievements.bit_count() == len(ACHIEVEMENTS) == 22
 
 

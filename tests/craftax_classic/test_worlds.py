@@ -1,5 +1,7 @@
 """The compiled env's worlds, beside the `craftax` package's."""
 
+import functools
+
 import jax
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import fpga_gym
 from fpga_gym_hardware.envs.craftax import INSIDE, noise, world
 from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block
 
-COUNT = 600
+COUNT = 2000
 
 
 def worlds(count, seed=0, **keywords):
@@ -22,9 +24,14 @@ def worlds(count, seed=0, **keywords):
 
 
 @jax.jit
-@jax.vmap
-def their_maps(key, turns):
-    return REFERENCE.reset_env(key, PARAMS.replace(fractal_noise_angles=turns))[1].map - 1
+def their_maps(keys, turns=(None,) * 4):
+    """One at a time: under `vmap`, XLA's CPU code gets the noise wrong from the ninth on."""
+
+    def their_map(given):
+        key, turns = given
+        return REFERENCE.reset_env(key, PARAMS.replace(fractal_noise_angles=turns))[1].map - 1
+
+    return jax.lax.map(their_map, (keys, turns))
 
 
 def our_turns(number, field):
@@ -55,19 +62,15 @@ def figures(maps):
         yield f"{block.name} nearest", np.where(found, distances, SIDE).min(axis=(1, 2))
 
 
-def assert_alike(ours, count):
-    keys = jax.random.split(jax.random.PRNGKey(0), count).reshape(-1, COUNT, 2)
-    theirs = dict(figures(np.concatenate([their_maps(some, (None,) * 4) for some in keys])))
-    for name, values in figures(ours):
-        assert stats.ks_2samp(values, theirs[name], method="asymp").pvalue > 1e-4, name
+@functools.cache
+def their_figures():
+    return dict(figures(np.asarray(their_maps(jax.random.split(jax.random.PRNGKey(0), COUNT)))))
 
 
-def test_worlds_agree_in_distribution():
-    assert_alike(worlds(4 * COUNT)[1], COUNT)
-
-
-def test_so_do_those_whose_numbers_are_close():
-    assert_alike(worlds(COUNT, worlds=20 * COUNT)[1], COUNT)
+@pytest.mark.parametrize("among", [None, 20 * COUNT], ids=["all", "close numbers"])
+def test_worlds_agree_in_distribution(among):
+    for name, values in figures(worlds(COUNT, worlds=among)[1]):
+        assert stats.ks_2samp(values, their_figures()[name], method="asymp").pvalue > 1e-4, name
 
 
 def test_a_set_of_worlds_is_the_same_for_any_seed():

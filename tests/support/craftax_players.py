@@ -43,9 +43,12 @@ def crowded(seed, elapsed):
         offsets = rng.integers(-reach, reach + 1, 2)
         return np.add(offsets, (state.row, state.column)).clip(0, SIDE - 2).tolist()
 
+    for block in [Block.TABLE, Block.FURNACE, Block.DIAMOND, Block.IRON, Block.COAL] * (seed % 2):
+        if (place := near(1)) != [state.row, state.column]:
+            put(state, *place, block)
     state.health, state.light = player.FULL, rules.daylight(elapsed)
     state.food, state.drink, state.energy = rng.integers(0, 10, 3).tolist()
-    state.inventory = (rng.integers(0, 10, len(Item)) * (rng.random(len(Item)) < 0.6)).tolist()
+    state.inventory = (rng.integers(0, 10, len(Item)) * (rng.random(len(Item)) < 0.6 + seed % 2)).tolist()
     for creature in creatures.everyone(state):
         creature.row, creature.column = near(4)
         creature.health = int(rng.integers(4))

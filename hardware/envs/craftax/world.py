@@ -6,7 +6,7 @@ over the map. The first finds each field's least and greatest value, which scale
 
 from typing import Any, NamedTuple
 
-from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block, Place, block_at, put
+from fpga_gym_hardware.envs.craftax.blocks import SIDE, Block, Place, block_at, clamp, put
 from fpga_gym_hardware.envs.craftax.noise import (
     TILE,
     Noise,
@@ -20,7 +20,7 @@ from fpga_gym_hardware.envs.craftax.noise import (
 
 TILES = SIDE // TILE  # along the side
 START = SIDE // 2  # the player's row and column
-CLEARING = 5  # water and mountains sink within this distance of it
+CLEARING = 5  # water and mountains sink within this distance of it, out of sight by 3 steps in
 
 WATER, MOUNTAINS, FOREST = Noise(1, 16, 16), Noise(2, 16, 16), Noise(3, 4, 4)
 TUNNELS, CROSS_TUNNELS = Noise(4, 8, 2), Noise(4, 2, 8, is_mirrored=True)
@@ -86,7 +86,7 @@ def fill(state: Any, seed: int, scales: list[Scale], top: int, left: int) -> Non
         row = top + down
         luck = hashed(seed, SPOTS, row, left) >> 17
         for across, levels in enumerate(zip(*[row_of(tile, down) for tile in tiles], strict=True)):
-            nearness = max(CLEARING - abs(row - START) - abs(left + across - START), 0)
+            nearness = clamp(CLEARING - abs(row - START) - abs(left + across - START), 0, 3)
             put(state, row, left + across, terrain(scales, levels, nearness, luck))
             luck = (luck * 3541 + 1) % LUCK
 
