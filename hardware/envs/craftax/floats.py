@@ -16,13 +16,23 @@ TENTHS = (np.arange(FULL + 1, dtype=np.float16) * np.float16(0.1)).tolist()  # a
 
 
 def observe(state: Any, elapsed: int, time_limit: int) -> tuple[list[float], dict[str, float]]:
-    obs, herds = [], sight.herds(state)
+    herds = [as_bits(herd) for herd in sight.herds(state)]
+    obs: list[float] = []
     for cell, block in enumerate(sight.blocks(state)):
-        obs += flags([False, *[block == each for each in Block], *[cell in herd for herd in herds]])
+        obs += one_hot(block + 1, len(Block) + 1)
+        obs += [herd >> cell & 1 for herd in herds]
     obs += [TENTHS[count] for count in sight.counts(state)]
-    obs += flags([state.facing == way for way in range(len(STEPS))])
-    return [*obs, state.light, *flags([state.asleep])], sight.infos(state, elapsed, time_limit)
+    obs += [*one_hot(state.facing, len(STEPS)), state.light, state.asleep]
+    return obs, sight.infos(state, elapsed, time_limit)
 
 
-def flags(truths: list[bool]) -> list[float]:
-    return [1.0 if truth else 0.0 for truth in truths]
+def as_bits(cells: list[int]) -> int:
+    bits = 0
+    for cell in cells:
+        bits |= 1 << cell
+    return bits
+
+
+def one_hot(number: int, size: int) -> list[int]:
+    bits = 1 << number
+    return [bits >> i & 1 for i in range(size)]
