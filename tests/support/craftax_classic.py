@@ -142,7 +142,7 @@ def their_step(key, state, action):
 class Injected:
     """Our `random`. Every guess fails, and a search comes to the place that the package chose."""
 
-    BAD_GUESS = 0x7FFF << 2
+    BAD_GUESS = 0x7FFF
 
     def __init__(self, uniforms, words, state, after):
         self._uniforms, self._words = uniforms.tolist(), words.tolist()

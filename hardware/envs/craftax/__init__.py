@@ -143,7 +143,10 @@ class Craftax(EnvCore):
         blocks = np.count_nonzero(state["map"], axis=(1, 2))
         inside = np.count_nonzero(state["map"][INSIDE], axis=(1, 2))
         border = f"{ABOVE} rows and {BESIDE} columns"
-        return {f"map must be 0 in its border of {border}": blocks == inside}
+        return {
+            f"map must be 0 in its border of {border}": blocks == inside,
+            "unripe must not exceed sown": state["unripe"] <= state["sown"],
+        }
 
     def hidden_state(self) -> Sequence[str]:
         return ("world", "map", *HERDS, "arrows")

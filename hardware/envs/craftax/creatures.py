@@ -1,4 +1,4 @@
-"""Zombies, cows, skeletons and their arrows.
+"""How zombies, cows, skeletons and their arrows move and fight.
 
 Craftax has two habits that shape play, so they are kept. A creature that is not `present` still
 wanders unseen, and any blow by the player brings back all those that have health. And what stands

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from fpga_gym_hardware.envs.craftax.blocks import Block, block_at, number, place_of
 from fpga_gym_hardware.envs.craftax.creatures import NOWHERE, RANGE, everyone
 
-ROUNDS, GUESSES = 4, 4
+GUESSES = 24
 SPAN = 2 * RANGE + 1
 COW_CHANCE, SKELETON_CHANCE = 0.1, 0.05
 ZOMBIE_CHANCE, ZOMBIE_NIGHT_CHANCE = 0.02, 0.1
@@ -41,9 +41,9 @@ def spawn(state: Any, random: Any) -> None:
         if all(creature.present for creature in herd):  # Craftax then marks its first anew
             due[i], marks[i] = False, number(herd[0].row, herd[0].column)
     # A few guesses mostly find a place. Either way, each one that suits is as likely.
-    rounds = 0
-    while rounds < ROUNDS and any(due):
-        rounds += 1
+    for _ in range(GUESSES):
+        if not any(due):
+            break
         turn, taken = next_turn(state, due, marks)
         if place := guessed(state, KINDS[turn], taken, random):
             due[turn], marks[turn] = False, place
@@ -62,21 +62,15 @@ def next_turn(state: Any, due: list[bool], marks: list[int]) -> tuple[int, list[
 
 
 def guessed(state: Any, kind: Kind, taken: list[int], random: Any) -> int:
-    """Several at once, since each waits for memory."""
-    place = NOWHERE
-    for row, column, is_in_range in [guess(state, kind, random.word()) for _ in range(GUESSES)]:
-        if is_in_range and block_at(state, row, column) in kind.ground:
-            place = number(row, column)
-    return NOWHERE if place in taken else place
-
-
-def guess(state: Any, kind: Kind, luck: int) -> tuple[int, int, bool]:
     """The places at one distance from the player make a diamond, with four sides of that length."""
-    distance = kind.nearest + ((luck >> 17) * 2 * (RANGE + 1 - kind.nearest) >> 16)
-    a = (luck & 0x7FFF) * 2 * RANGE >> 16
+    luck = random.word()
+    distance = kind.nearest + ((luck >> 17) * (RANGE + 1 - kind.nearest) >> 15)
+    a = (luck & 0x7FFF) * RANGE >> 15
     b = distance - a
     down, across = ((a, b), (b, -a), (-a, -b), (-b, a))[luck >> 15 & 3]
-    return state.row + down, state.column + across, b > 0
+    row, column = state.row + down, state.column + across
+    suits = b > 0 and block_at(state, row, column) in kind.ground
+    return number(row, column) if suits and number(row, column) not in taken else NOWHERE
 
 
 def searched(state: Any, kind: Kind, taken: list[int], random: Any) -> int:

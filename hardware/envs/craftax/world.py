@@ -20,7 +20,7 @@ from fpga_gym_hardware.envs.craftax.noise import (
 
 TILES = SIDE // TILE  # along the side
 START = SIDE // 2  # the player's row and column
-CLEARING = 5  # water and mountains sink within this distance of it, out of sight by 3 steps in
+CLEARING = 5  # water and mountains sink a fifth for each step nearer than this; three sink all
 
 WATER, MOUNTAINS, FOREST = Noise(1, 16, 16), Noise(2, 16, 16), Noise(3, 4, 4)
 TUNNELS, CROSS_TUNNELS = Noise(4, 8, 2), Noise(4, 2, 8, is_mirrored=True)
