@@ -22,7 +22,7 @@ from support.builds import keep_to_one_core
 import fpga_gym_jax
 from fpga_gym_compiler.c import c_function
 from fpga_gym_compiler.netlist import Netlist
-from fpga_gym_compiler.words import INTRINSICS, Program, Slot, cut, listed, lowered, word_slots
+from fpga_gym_compiler.words import INTRINSICS, Program, Routine, Slot, cut, listed, lowered, word_slots
 from fpga_gym_core import Batch, Design, Op
 from fpga_gym_cpu.device import chosen_isa
 from fpga_gym_cpu.toolchain import ISAS, compile_c
@@ -83,7 +83,7 @@ def whole_in_xla(design: Design, lane: Netlist) -> Callable[..., Outcome]:
 
     def run(command, given, *, on_cpu):
         parts = on_xla._Lane(command, given, fenced=True)
-        parts._programs["lane"] = listing
+        parts._programs["lane"] = Routine([listing])
         action, words = parts._packed(given.actions), on_xla._signed(given.lanes)
         out = parts._run("lane", action=action, lane_now=words)
         seen = (

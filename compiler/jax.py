@@ -12,7 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from fpga_gym_compiler.words import Listing
+from fpga_gym_compiler.words import Listing, Routine
+from fpga_gym_compiler.words.routine import Loop, segments_of
 
 Words = Sequence[Array]
 """A port: int32 arrays, least significant first. Each is a scalar, or has the lanes' shape."""
@@ -30,6 +31,43 @@ def run_listing(listing: Listing, inputs: Mapping[str, Words]) -> dict[str, list
             else:
                 values.append(_OPERATORS[op](*args, *immediates))
     return {name: [values[place] for place in places] for name, places in outputs.items()}
+
+
+def run_routine(
+    routine: Routine, inputs: Mapping[str, Any], run: Callable[..., dict[str, list[Array]]]
+) -> tuple[dict[str, list[Array]], Any]:
+    """Its outputs, and the input "memory" afterwards, whose last axis is a lane's words.
+
+    `run` is as `run_listing`, but gives every output the lanes' shape. Lanes loop together.
+    """
+    outputs: dict[str, list[Array]] = {}
+
+    def through(parts: Loop, held: dict[int, Array], memory: Any) -> tuple[Any, ...]:
+        again = None
+        for part in parts:
+            if isinstance(part, int):
+                outputs.update(run(routine.segments[part], {**inputs, "held": held, "memory": memory}))
+                held = held | dict(zip(routine.plan[part].held, outputs["held"], strict=True))
+                again, memory = outputs["again"][0], _stored(memory, outputs["stores"])
+            else:
+                changed = (word for number in segments_of(part) for word in routine.plan[number].held)
+                start = again, dict.fromkeys(changed, jnp.zeros_like(again)) | held, memory
+                again, held, memory = lax.while_loop(
+                    lambda now: now[0].any(), lambda now, part=part: through(part, *now[1:]), start
+                )
+        return again, held, memory
+
+    if not routine.plan:
+        return run(routine.segments[0], inputs), inputs["memory"]
+    *_, memory = through(routine.nested(), {}, inputs["memory"])
+    return outputs, memory
+
+
+def _stored(memory: Array, stores: Words) -> Array:
+    for address, mask, value in zip(stores[::3], stores[1::3], stores[2::3], strict=True):
+        word = _fetch({"": memory}, address, "") & ~mask | value
+        memory = jnp.put_along_axis(memory, address[..., None], word[..., None], -1, inplace=False)
+    return memory
 
 
 def _word(a: Array) -> Array:
@@ -123,6 +161,11 @@ def _load(inputs: Mapping[str, Words], port: str, index: int) -> Array:
     return inputs[port][index]
 
 
+def _fetch(inputs: Mapping[str, Any], address: Array, port: str) -> Array:
+    places = jnp.broadcast_to(address, inputs[port].shape[:-1])[..., None]
+    return jnp.take_along_axis(inputs[port], places, -1, mode="promise_in_bounds")[..., 0]
+
+
 def _lookup_shared(
     inputs: Mapping[str, Words], index: Array, port: str, first: int, size: int
 ) -> Array:
@@ -136,5 +179,7 @@ def _lookup_shared(
 _READERS: dict[str, Callable[..., Array]] = {
     "load": _load,
     "share": _load,
+    "fetch": _fetch,
+    "recall": lambda inputs, port, address: inputs[port][..., address],
     "lookup_shared": _lookup_shared,
 }

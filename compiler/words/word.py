@@ -264,8 +264,6 @@ class Words:
             hit, new, _ = if_true.args
             if narrowed := self._only_if(condition, hit):
                 return self.select(narrowed, new, if_false)
-        if if_false.op == "select" and if_false.args[1] is if_true and if_true.value is not None:
-            return self.select(self.or_(condition, if_false.args[0]), if_true, if_false.args[2])
         if if_false.value == 0:
             return self.and_(condition, if_true)
         if if_true.value == 0:

@@ -28,7 +28,7 @@ class Given(NamedTuple):
     keys: Array | None  # two words: a seed's upper half, and its lower
     actions: Array | None
     options: tuple[Array, ...]
-    lanes: tuple[Array, ...]  # the words of `Design.lane`
+    lanes: tuple[Array, ...]  # as `lane_types` has them
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -44,6 +44,12 @@ class Outcome(NamedTuple):
     final_columns: tuple[Any, ...]  # before any reset
 
 
+def lane_types(design: Design, shape: tuple[int, ...]) -> tuple[Any, ...]:
+    """An array for each word of `Design.lane`, but one for all of any memory, with an axis more."""
+    rows = [()] * design.register_words + [(design.memory_words,)] * bool(design.memory_words)
+    return tuple(jax.ShapeDtypeStruct((*shape, *row), np.uint32) for row in rows)
+
+
 def outcome_types(design: Design, shape: tuple[int, ...], dtype_of: Any = np.dtype) -> Outcome:
     """For lanes in that shape. `dtype_of` turns each column's dtype into the one to use."""
 
@@ -51,5 +57,5 @@ def outcome_types(design: Design, shape: tuple[int, ...], dtype_of: Any = np.dty
         return jax.ShapeDtypeStruct((*shape, *row), dtype)
 
     columns = tuple(array(dtype_of(column.dtype), column.shape) for column in design.columns)
-    lanes, flag = (array(np.uint32),) * design.lane_words, array(np.bool_)
+    lanes, flag = lane_types(design, shape), array(np.bool_)
     return Outcome(lanes, array(np.float32, design.reward_shape), flag, flag, columns, columns)

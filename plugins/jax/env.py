@@ -24,7 +24,7 @@ from fpga_gym_core.registry import EnvName, registry
 from fpga_gym_hardware.programs import find_programs
 from fpga_gym_hardware.translated import faults_of
 from fpga_gym_jax import actions, checkpoints, on_kernel, primitive
-from fpga_gym_jax.command import Command, Given, Outcome
+from fpga_gym_jax.command import Command, Given, Outcome, lane_types
 from fpga_gym_jax.params import Params, configuration_of, in_range, options_of, params_of, words_of
 from fpga_gym_jax.state import State, require_words
 from fpga_gym_jax.views import view_of
@@ -118,7 +118,7 @@ class Env:
         words, params = self._checked(state).words, self._given(params)
         if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves([words, params])):
             raise InvalidTypeError("a snapshot is made on the host, outside of jit and vmap")
-        rows = np.stack([np.ravel(word) for word in jax.device_get(words)], axis=1)
+        rows = np.hstack([np.reshape(word, (words[0].size, -1)) for word in jax.device_get(words)])
         fields, lanes = lane_fields.from_records(self._configuration.core.design, rows)
         _require_sound(self._configuration.core.design, lanes["elapsed"])
         options = options_of(params, words[0].shape)
@@ -134,7 +134,8 @@ class Env:
         configuration.require_lanes(saved.num_envs)
         core = configuration.core
         rows = lane_fields.to_records(core, saved.state, saved.lanes, saved.num_envs)
-        words = jax.device_put(tuple(np.ascontiguousarray(rows.T)))
+        registers, memory = np.hsplit(rows, [core.design.register_words])
+        words = jax.device_put((*np.ascontiguousarray(registers.T), *[memory] * bool(memory.size)))
         return State(words, core.design.name), params_of(self._address, configuration)
 
     @partial(jax.jit, static_argnums=0)
@@ -168,13 +169,13 @@ class Env:
         if type(configuration.core) is not type(self._configuration.core):
             raise InvalidValueError(f"{params!r} are not for {self.name}")
         self._configuration.replaced(configuration.options)  # refuses other spaces or players
-        for name, words in (("state", lane), ("params", options)):
+        design, skip = configuration.core.design, configuration.frame_skip
+        for name, words in (("state", lane[: design.register_words]), ("params", options)):
             if shape := max((word.shape for word in words), default=()):
                 raise InvalidValueError(
                     f"{name} must be one env's, but has the leading axes {shape}. "
                     f"Map over them with jax.vmap."
                 )
-        design, skip = configuration.core.design, configuration.frame_skip
         command = Command(design, op, skip, configuration.settings, self._kernel)
         return primitive.run(command, Given(seed, action, options, lane))
 
@@ -196,7 +197,7 @@ class Env:
         if not isinstance(state, State):
             raise InvalidTypeError(f"state must come from `reset`, not be {type(state).__name__}")
         design = self._configuration.core.design
-        if (state.design, len(state.words)) != (design.name, design.lane_words):
+        if (state.design, len(state.words)) != (design.name, len(lane_types(design, ()))):
             raise InvalidValueError(f"{state!r} is not for {self.name}, which runs {design.name}")
         require_words("state", state)
         return state

@@ -8,7 +8,7 @@
 #define WORK_FOR_A_THREAD 250000 /* vector operations that repay waking one */
 
 struct plan {
-    uint64_t hash, op, lane_words, option_words, has_keys, has_lanes, columns;
+    uint64_t hash, op, register_words, memory_words, option_words, has_keys, has_lanes, columns;
     uint64_t action_bytes, reward_bytes, row_bytes[];
 };
 
@@ -30,9 +30,13 @@ struct job {
     vec rooms[]; /* `room` vectors for each thread */
 };
 
-static void to_vectors(vec *vectors, buffers arrays, size_t words, size_t first, int total)
+INLINE size_t lane_words(const struct plan *plan) { return plan->register_words + plan->memory_words; }
+
+/* The first `filled` of each vector's `words`. */
+static void to_vectors(vec *vectors, buffers arrays, size_t filled, size_t words, size_t first,
+                       int total)
 {
-    for (size_t word = 0; word < words; word++) {
+    for (size_t word = 0; word < filled; word++) {
         const int32_t *array = (int32_t *)arrays[word]->data + first;
         EACH_VECTOR(at, count, total, {
             vec some = {0};
@@ -42,12 +46,30 @@ static void to_vectors(vec *vectors, buffers arrays, size_t words, size_t first,
     }
 }
 
-static void from_vectors(buffers arrays, const vec *vectors, size_t words, size_t first, int total)
+static void from_vectors(buffers arrays, const vec *vectors, size_t filled, size_t words,
+                         size_t first, int total)
 {
-    for (size_t word = 0; word < words; word++) {
+    for (size_t word = 0; word < filled; word++) {
         int32_t *array = (int32_t *)arrays[word]->data + first;
         EACH_VECTOR(at, count, total,
                     copy_rows(array + at, &vectors[at / LANES * words + word], 4, count);)
+    }
+}
+
+/* XLA's array has a row for each lane. */
+static void move_memory(const struct plan *plan, buffers arrays, vec *vectors, size_t first,
+                        int total, bool to_xla)
+{
+    const size_t words = plan->memory_words;
+    for (int lane = 0; words && lane < total; lane++) {
+        int32_t *row = (int32_t *)arrays[plan->register_words]->data + (first + lane) * words;
+        int32_t *own = words_of(vectors + plan->register_words, lane_words(plan), lane);
+        if (to_xla)
+            for (size_t word = 0; word < words; word++)
+                row[word] = own[word * LANES];
+        else
+            for (size_t word = 0; word < words; word++)
+                own[word * LANES] = row[word];
     }
 }
 
@@ -63,7 +85,7 @@ static void seed(const struct job *job, vec *vectors, size_t first, int count)
 
 static void stir(const struct job *job, vec *vectors, size_t first, int total)
 {
-    const size_t words = job->plan->lane_words;
+    const size_t words = lane_words(job->plan);
     EACH_VECTOR(at, count, total, {
         uvec keys[2] = {0};
         copy_rows(keys, job->keys + 2 * (first + at), 8, count);
@@ -89,14 +111,16 @@ static void spread(const struct command *command, const struct plan *plan, size_
 static void run_block(const struct job *job, vec *lanes, size_t first, int count)
 {
     const struct plan *plan = job->plan;
-    const size_t words = plan->lane_words;
+    const size_t words = lane_words(plan);
     vec *options = lanes + BLOCK_LANES / LANES * words;
 
-    if (plan->has_lanes)
-        to_vectors(lanes, job->lanes_before, words, first, count);
+    if (plan->has_lanes) {
+        to_vectors(lanes, job->lanes_before, plan->register_words, words, first, count);
+        move_memory(plan, job->lanes_before, lanes, first, count, false);
+    }
     if (plan->has_keys)
         (plan->has_lanes ? stir : seed)(job, lanes, first, count);
-    to_vectors(options, job->options, plan->option_words, first, count);
+    to_vectors(options, job->options, plan->option_words, plan->option_words, first, count);
 
     int64_t final_lanes[BLOCK_LANES];
     struct command command = {
@@ -116,7 +140,8 @@ static void run_block(const struct job *job, vec *lanes, size_t first, int count
         command.final_columns[i] = (char *)job->final_columns[i]->data + start;
     }
     spread(&command, plan, job->kernel->run(&command, 0, count));
-    from_vectors(job->lanes_after, lanes, words, first, count);
+    from_vectors(job->lanes_after, lanes, plan->register_words, words, first, count);
+    move_memory(plan, job->lanes_after, lanes, first, count, true);
 }
 
 static void *take_blocks(void *argument)
@@ -171,9 +196,9 @@ static struct job described(const struct xla_call *call)
     for (int axis = 0; axis < out[0]->rank; axis++)
         job.lanes *= out[0]->dims[axis];
     job.blocks = (job.lanes + BLOCK_LANES - 1) / BLOCK_LANES;
-    job.room = BLOCK_LANES / LANES * (plan->lane_words + plan->option_words);
+    job.room = BLOCK_LANES / LANES * (lane_words(plan) + plan->option_words);
     job.lanes_after = out;
-    out += plan->lane_words;
+    out += plan->register_words + (plan->memory_words > 0);
     job.reward = (*out++)->data;
     job.terminated = (*out++)->data;
     job.truncated = (*out++)->data;

@@ -49,6 +49,9 @@ def run(command: Command, given: Given) -> Outcome:
     results = map(_Buffer, range(len(operands), len(operands) + len(types)))
     made = jax.tree.unflatten(tree, results)._asdict()
     finals = made.pop("final_columns") * (command.op is Op.STEP_THEN_RESET)
+    if design.memory_words:
+        *made["lanes"], made["memory"] = made["lanes"]
+        numbers |= {"word_stride": 1, "lane_stride": design.memory_words}
     buffers = {name: _Buffer(i) for i, name in enumerate(inputs)}
     members = hosts.command_struct(design).listed(**numbers, **buffers, **made, finals=finals)
     in_place = {len(inputs) + word: word for word in range(len(given.lanes))}

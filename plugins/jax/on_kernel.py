@@ -24,7 +24,7 @@ def run(command: Command, given: Given) -> Outcome:
         settings, options = settings.at[np.array(design.own_words)].set(jnp.stack(options)), ()
     actions = None if given.actions is None else given.actions.astype(action_word(design))
     plan = [
-        *(kernel, command.op, design.lane_words, len(options)),
+        *(kernel, command.op, design.register_words, design.memory_words, len(options)),
         *(given.keys is not None, bool(given.lanes), len(design.columns)),
         0 if actions is None else design.action_field.offsets.size * actions.itemsize,
         4 * design.players,

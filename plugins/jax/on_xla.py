@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from fpga_gym_compiler.jax import run_listing
-from fpga_gym_compiler.words import listed
+from fpga_gym_compiler.jax import run_listing, run_routine
+from fpga_gym_compiler.words import Listing, listed
 from fpga_gym_core import RNG_WORDS, DeviceUnavailableError, Field, Op, records
 from fpga_gym_hardware.programs import element_bits, find_programs
-from fpga_gym_jax.command import Command, Given, Outcome
+from fpga_gym_jax.command import Command, Given, Outcome, lane_types
 from fpga_gym_jax.stirring import stirring
 
 Words = list[Array]
@@ -62,7 +62,7 @@ def _stirred(lane: Words, keys: Array) -> Words:
 
 
 class _Lane:
-    """The template's lane modules, on words in the lanes' shape.
+    """The template's lane modules, on words in the lanes' shape. A lane's memory follows its words.
 
     XLA's CPU compiler fuses without bound, and the fused code computes a shared value anew for each
     use. `fenced` puts each module in a branch that is always taken, which fusion cannot cross.
@@ -72,7 +72,7 @@ class _Lane:
         self._fenced = fenced
         self._command, self._design, self._shape = command, command.design, given.shape
         self._programs = find_programs(command.design)
-        size = sum(len(program.steps) for program in self._programs.values())
+        size = sum(len(it.steps) for routine in self._programs.values() for it in routine.segments)
         if fenced and size > MOST_CPU_OPERATIONS:
             raise DeviceUnavailableError(
                 f"{command.design.name} has {size:,} operations, and XLA takes too long to compile "
@@ -86,7 +86,8 @@ class _Lane:
 
     def seed(self, keys: Array) -> Words:
         seed, blank = _signed([keys[..., 1], keys[..., 0]]), [np.int32(0)]
-        lane = blank * self._design.lane_words
+        _, *memory = lane_types(self._design, self._shape)[self._design.register_words - 1 :]
+        lane = blank * self._design.register_words + [jnp.zeros(it.shape, np.int32) for it in memory]
         return self._run("lane_seed", enable=_YES, seed=seed, lane=lane)["lane_next"]
 
     def reset(self, lane: Words, chosen: Any) -> Words:
@@ -124,14 +125,21 @@ class _Lane:
         return tuple(self._unpacked(column, seen[column.name]) for column in self._design.columns)
 
     def _run(self, module: str, **inputs: Any) -> dict[str, Words]:
+        memory = inputs.get("lane", [])[self._design.register_words :]
+        inputs |= {"settings": self._settings, "memory": memory[0] if memory else None}
+        outputs, after = run_routine(self._programs[module], inputs, self._computed)
+        if memory and "lane_next" in outputs:
+            outputs["lane_next"].append(after)
+        return outputs
+
+    def _computed(self, listing: Listing, inputs: dict[str, Any]) -> dict[str, Words]:
         def compute() -> Any:
-            outputs = run_listing(self._programs[module], {"settings": self._settings, **inputs})
+            outputs = run_listing(listing, inputs)
             return jax.tree.map(lambda word: jnp.broadcast_to(word, self._shape), outputs)
 
         if not self._fenced:
             return compute()  # type: ignore[no-any-return]
-        outputs = self._programs[module].outputs
-        zeros = {k: [jnp.zeros(self._shape, np.int32)] * len(v) for k, v in outputs.items()}
+        zeros = {k: [jnp.zeros(self._shape, np.int32)] * len(v) for k, v in listing.outputs.items()}
         return lax.cond(lax.optimization_barrier(np.True_), compute, lambda: zeros)  # type: ignore[no-any-return]
 
     def _packed(self, actions: Array) -> Words:

@@ -14,7 +14,8 @@ from fpga_gym_core import InvalidTypeError
 class State:
     """The env's fields, the random stream and the clock, packed. `Env.snapshot` unpacks them."""
 
-    words: tuple[jax.Array, ...]  # an array for each, so that a lane's neighbours lie together
+    # An array for each, so that a lane's neighbours lie together. One more has any large arrays.
+    words: tuple[jax.Array, ...]
     design: str = field(metadata={"static": True})
 
     def __repr__(self) -> str:

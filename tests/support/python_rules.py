@@ -11,7 +11,7 @@ from support.modules import compile_netlists
 from fpga_gym_compiler.front import elaborate
 from fpga_gym_compiler.python import translate
 from fpga_gym_compiler.words import INTRINSICS
-from fpga_gym_core import Design, Discrete, Fixed, Int, records
+from fpga_gym_core import Batch, Design, Discrete, Fixed, Int, records
 from fpga_gym_hardware.sources import library_files
 from fpga_gym_tools.checking.cpython import Draws, as_fields, as_python, call
 
@@ -106,3 +106,25 @@ def outcomes(compiled, count=40):
 def _fits(field, values):
     low, high = field.scalar.limits
     return np.all((values >= low) & (values <= high))
+
+
+def assert_plays_as_in_cpython(env, lanes=45, steps=12, **options):
+    """For rules in segments and without reals, whose draws and results are CPython's exactly."""
+    batch = Batch(env, lanes, runs_on="cpu", seed=1, **options)
+    design, rng = batch.core.design, np.random.default_rng(0)
+    batch.reset()
+    for _ in range(steps):
+        before, actions = batch.snapshot(), rng.integers(design.action.limits[1] + 1, size=lanes)
+        results, after = batch.step_or_reset(actions), batch.snapshot()
+        for lane in range(lanes):
+            state = as_python(design.state, {name: it[lane] for name, it in before.state.items()})
+            ports = {"state": state, "random": Draws(before.lanes["rng"][lane].tolist())}
+            if before.lanes["ended"][lane]:
+                call(design.rules.reset, ports)
+            else:
+                outcome = call(design.rules.tick, ports | {"action": int(actions[lane])})
+                assert (results.reward[lane], results.terminated[lane]) == outcome
+            for name, values in as_fields(design.state, state, "").items():
+                assert np.array_equal(after.state[name][lane], values), name
+            assert Draws(after.lanes["rng"][lane].tolist()).word() == ports["random"].word()
+            assert np.array_equal(results.columns[0][lane], call(design.rules.observe, ports))

@@ -138,7 +138,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) kernel(const Command c)
     const bool is_chosen = exists && (!c.mask || c.mask[index]);
 
     Lane lane = {{}, c.desk ? c.desk->settings : c.settings, {c.memory, c.word_stride}};
-    if (!exists) { /* it looks at a lane of its own warp, which no other is writing meanwhile */
+    if (!exists) { /* nothing that it sees is stored, but it needs a memory to look at */
         lane.memory.first += first * c.lane_stride;
     } else {
         lane.settings += index * (c.desk ? c.desk->stride : c.stride);
