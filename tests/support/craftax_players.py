@@ -48,7 +48,9 @@ def crowded(seed, elapsed):
             put(state, *place, block)
     state.health, state.light = player.FULL, rules.daylight(elapsed)
     state.food, state.drink, state.energy = rng.integers(0, 10, 3).tolist()
-    state.inventory = (rng.integers(0, 10, len(Item)) * (rng.random(len(Item)) < 0.6 + seed % 2)).tolist()
+    state.inventory = (
+        rng.integers(0, 10, len(Item)) * (rng.random(len(Item)) < 0.6 + seed % 2)
+    ).tolist()
     for creature in creatures.everyone(state):
         creature.row, creature.column = near(4)
         creature.health = int(rng.integers(4))

@@ -53,22 +53,18 @@ def distance(state: Any, creature: Any) -> int:
 def strike(state: Any, row: int, column: int, strikes: bool) -> bool:
     """The player's blow, if there is one. Returns whether it hit anything."""
     place, harm = number(row, column), player.strength(state)
-    hits, kills = zip(
-        *[
-            wound(herd, place, harm, strikes)
-            for herd in (state.zombies, state.cows, state.skeletons)
-        ],
-        strict=True,
-    )
-    for has_killed, name in zip(
-        kills, ("defeat_zombie", "eat_cow", "defeat_skeleton"), strict=True
-    ):
-        if has_killed:
-            player.achieve(state, name)
-    if kills[1]:
+    hits_zombie, kills_zombie = wound(state.zombies, place, harm, strikes)
+    hits_cow, kills_cow = wound(state.cows, place, harm, strikes)
+    hits_skeleton, kills_skeleton = wound(state.skeletons, place, harm, strikes)
+    if kills_zombie:
+        player.achieve(state, "defeat_zombie")
+    if kills_cow:
+        player.achieve(state, "eat_cow")
         player.eat(state, 6)
-    unmark(state, place if any(kills) else NOWHERE)
-    return any(hits)
+    if kills_skeleton:
+        player.achieve(state, "defeat_skeleton")
+    unmark(state, place if kills_zombie or kills_cow or kills_skeleton else NOWHERE)
+    return hits_zombie or hits_cow or hits_skeleton
 
 
 def wound(herd: Any, place: int, harm: int, strikes: bool) -> tuple[bool, bool]:

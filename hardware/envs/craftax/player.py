@@ -177,7 +177,7 @@ def sow(state: Any, row: int, column: int, elapsed: int, is_new: bool) -> None:
 def grow(state: Any, elapsed: int) -> None:
     due, place = divmod(state.ripening[0], SIDE**2)
     if state.unripe > 0 and due == elapsed % CALENDAR:
-        put(state, *divmod(place, SIDE), Block.RIPE_PLANT)
+        put(state, place // SIDE, place % SIDE, Block.RIPE_PLANT)
         state.ripening[:] = [*state.ripening[1:], 0]
         state.unripe -= 1
 

@@ -56,6 +56,7 @@ def act(state: Any, action: int, finds_sapling: bool, elapsed: int) -> int:
     block, is_taken = near[state.facing], creatures.is_marked(state, row, column)
     if walks and (block == Block.LAVA or (is_among(block, FLOOR) and not is_taken)):
         state.row, state.column, underfoot = row % SIDE, column % SIDE, block
+    # Nothing can be done to what is OUTSIDE. That takes fewer operators than branches would.
     has_hit = creatures.strike(state, row, column, action == Action.DO)
     in_reach = block if action == Action.DO and not has_hit else Block.OUTSIDE
     new = player.gather(state, in_reach, finds_sapling)

@@ -20,7 +20,8 @@ from fpga_gym_hardware.envs.craftax.noise import (
 
 TILES = SIDE // TILE  # along the side
 START = SIDE // 2  # the player's row and column
-CLEARING = 5  # water and mountains sink a fifth for each step nearer than this; three sink all
+# Water and mountains sink by a fifth for each step nearer than this. Three steps sink them all.
+CLEARING = 5
 
 WATER, MOUNTAINS, FOREST = Noise(1, 16, 16), Noise(2, 16, 16), Noise(3, 4, 4)
 TUNNELS, CROSS_TUNNELS = Noise(4, 8, 2), Noise(4, 2, 8, is_mirrored=True)
@@ -88,7 +89,7 @@ def fill(state: Any, seed: int, scales: list[Scale], top: int, left: int) -> Non
         for across, levels in enumerate(zip(*[row_of(tile, down) for tile in tiles], strict=True)):
             nearness = clamp(CLEARING - abs(row - START) - abs(left + across - START), 0, 3)
             put(state, row, left + across, terrain(scales, levels, nearness, luck))
-            luck = (luck * 3541 + 1) % LUCK
+            luck = (luck * 3541 + 1) % LUCK  # a multiplier that leaves neighbours unrelated
 
 
 def terrain(scales: list[Scale], levels: tuple[int, ...], nearness: int, luck: int) -> Block:
