@@ -8,7 +8,7 @@ from support.states import set_state
 
 import fpga_gym
 from fpga_gym_hardware.envs.craftax import STATE, compact, floats, rules, sight
-from fpga_gym_hardware.envs.craftax.player import ACHIEVEMENTS
+from fpga_gym_hardware.envs.craftax.player import ACHIEVEMENTS, Action
 from fpga_gym_tools.checking.cpython import Draws, as_fields
 
 ID = "Craftax-Classic-Symbolic-v1"
@@ -29,6 +29,8 @@ def test_crowded_places(obs_type, form):
     playing = dict(enumerate(states))
     for now in range(40):
         actions, rngs = [int(policy(None)) for _ in states], envs.snapshot().lanes["rng"]
+        if now == 0:  # while tables and furnaces are still near
+            actions = [Action.MAKE_WOOD_PICKAXE + lane // 2 % 6 for lane in range(len(states))]
         obs, rewards, terminated, _, infos = envs.step(actions)
         light = envs.snapshot().state["light"]
         for lane, state in list(playing.items()):

@@ -53,7 +53,8 @@ WEIGHTS = [weights(x / FINE) for x in range(FINE)]
 
 
 def between(start: Pair, end: Pair, x: int) -> int:
-    return sum(times(a, b) for a, b in zip((*start, *end), WEIGHTS[x], strict=True))
+    a, b, c, d = WEIGHTS[x]
+    return times(start[0], a) + times(start[1], b) + times(end[0], c) + times(end[1], d)
 
 
 def times(a: int, b: int) -> int:
