@@ -22,7 +22,16 @@ from support.builds import keep_to_one_core
 import fpga_gym_jax
 from fpga_gym_compiler.c import c_function
 from fpga_gym_compiler.netlist import Netlist
-from fpga_gym_compiler.words import INTRINSICS, Program, Routine, Slot, cut, listed, lowered, word_slots
+from fpga_gym_compiler.words import (
+    INTRINSICS,
+    Program,
+    Routine,
+    Slot,
+    cut,
+    listed,
+    lowered,
+    word_slots,
+)
 from fpga_gym_core import Batch, Design, Op
 from fpga_gym_cpu.device import chosen_isa
 from fpga_gym_cpu.toolchain import ISAS, compile_c

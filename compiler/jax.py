@@ -46,11 +46,15 @@ def run_routine(
         again = None
         for part in parts:
             if isinstance(part, int):
-                outputs.update(run(routine.segments[part], {**inputs, "held": held, "memory": memory}))
+                outputs.update(
+                    run(routine.segments[part], {**inputs, "held": held, "memory": memory})
+                )
                 held = held | dict(zip(routine.plan[part].held, outputs["held"], strict=True))
                 again, memory = outputs["again"][0], _stored(memory, outputs["stores"])
             else:
-                changed = (word for number in segments_of(part) for word in routine.plan[number].held)
+                changed = (
+                    word for number in segments_of(part) for word in routine.plan[number].held
+                )
                 start = again, dict.fromkeys(changed, jnp.zeros_like(again)) | held, memory
                 again, held, memory = lax.while_loop(
                     lambda now: now[0].any(), lambda now, part=part: through(part, *now[1:]), start

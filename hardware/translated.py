@@ -30,7 +30,7 @@ class _Outcome(NamedTuple):
 
 
 class Staging(NamedTuple):
-    """Of rules in segments: the words of `held`, a segment's most loads and stores, and the plans."""
+    """Of rules in segments: the words of `held`, a segment's most loads and stores, the plans."""
 
     held: int
     loads: int

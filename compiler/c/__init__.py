@@ -11,7 +11,9 @@ from fpga_gym_compiler.words.program import Program
 __all__ = ["Function", "c_function"]
 
 
-def c_function(name: str, program: Program, *, pairs: bool = False, halves: bool = True) -> Function:
+def c_function(
+    name: str, program: Program, *, pairs: bool = False, halves: bool = True
+) -> Function:
     """`void name(inputs..., outputs...)`, with the program's arrays in their order.
 
     An array holds vectors, or `int32_t` if it is the same in every lane. Stores follow all loads,

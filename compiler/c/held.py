@@ -33,7 +33,9 @@ class Held:
         self.copies: dict[tuple[str, int], int] = {}  # where each of those inputs goes
         self._halves: set[int] = set()
         for plan in routine.plan:
-            self._halves |= {w for w, (bits, _) in zip(plan.held, plan.kinds, strict=True) if bits <= 16}
+            self._halves |= {
+                w for w, (bits, _) in zip(plan.held, plan.kinds, strict=True) if bits <= 16
+            }
         for plan, program in zip(routine.plan, routine.segments, strict=True):
             if packed and plan.loops:
                 self._halves -= {*plan.held, *_read(program.results, "load")}
@@ -45,7 +47,9 @@ class Held:
         outputs = dict(program.outputs)
         changed = {("to held", 0): outputs.pop("again")[0]}
         for place, word in zip(plan.held, outputs["held"], strict=True):
-            changed["to held", 1 + place] = words.make("keep", word) if place in self._halves else word
+            changed["to held", 1 + place] = (
+                words.make("keep", word) if place in self._halves else word
+            )
         given = _IN_LOOPS if plan.loops else program.inputs
         types, stores = arrays_of(Program(given, outputs | {"held": []}))
         types["memory"], stores = "const struct memory", {**stores, **changed}

@@ -35,13 +35,13 @@ def arrays_of(program: Program) -> tuple[dict[str, str], Stores]:
 
 
 def printed(
-    name: str, types: Mapping[str, str], stores: Stores, span: int = 1, early: Stores = {}
+    name: str, types: Mapping[str, str], stores: Stores, span: int = 1, early: Stores | None = None
 ) -> Function:
     """`types` has the element type of each array that the function takes.
 
     The `early` stores overwrite nothing that is read, so they need not wait for the end.
     """
-    lengths = Counter(array for array, _ in stores)
+    early, lengths = early or {}, Counter(array for array, _ in stores)
     looped = {array for array, length in lengths.items() if length > _MOST_STORES}
     looped -= {array for array, index in stores if index >= lengths[array]}  # it has gaps
     stores = {at: _keepable(word) if at[0] in looped else word for at, word in stores.items()}

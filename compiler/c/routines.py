@@ -12,7 +12,12 @@ from fpga_gym_compiler.words.program import Program
 from fpga_gym_compiler.words.routine import Loop, Routine, segments_of, statements_of
 
 _STORE_COST = 12  # about, in operations
-_OWN = {"memory": "memory + {v}", "held": "held[{v}]", "to held": "held[{v}]", "to stores": "stores[{v}]"}
+_OWN = {
+    "memory": "memory + {v}",
+    "held": "held[{v}]",
+    "to held": "held[{v}]",
+    "to stores": "stores[{v}]",
+}
 _EACH_VECTOR = "for (int v = 0; v <= last; v++)"
 
 
@@ -56,7 +61,9 @@ class _Printer:
             '#include "routine.h"\n',
             *(function.text for function in functions),
             *(self._loop(f"{name}_loop{number}", loop) for number, loop in loops.items()),
-            defined("INLINE", f"{name}_piece(int piece, vec *kept, {parameters})", self._of(pieces)),
+            defined(
+                "INLINE", f"{name}_piece(int piece, vec *kept, {parameters})", self._of(pieces)
+            ),
             defined("INLINE", f"{name}_between(int piece, struct group group)", between),
             defined("NOINLINE", f"{name}({parameters})", whole),
         ]
@@ -96,7 +103,10 @@ class _Printer:
     def _of(self, pieces: Sequence[Sequence[str]]) -> list[str]:
         size, memories = self._held.size, (f"memory_at({it})" for it in self._memories)
         lines = [
-            *(f"{self._types[p]} *const {a}[] = {{{a}_0, {a}_1}};" for p, a in self._arrays.items()),
+            *(
+                f"{self._types[p]} *const {a}[] = {{{a}_0, {a}_1}};"
+                for p, a in self._arrays.items()
+            ),
             "const int last = {} != {};".format(*self._lanes),
             f"vec *const held[] = {{kept, kept + {size}}}, *const scratch = kept + {2 * size};",
             f"const struct memory memory[] = {{{', '.join(memories)}}};",

@@ -56,7 +56,9 @@ class _Reach(NamedTuple):
 
     slots: list[tuple[Any, Step]]
     index: Number
-    axes: Sequence[tuple[Number, int]] = ()  # each index that varies and its count, if none is a key
+    axes: Sequence[
+        tuple[Number, int]
+    ] = ()  # each index that varies and its count, if none is a key
 
 
 def load(memory: Memory, root: Any, steps: Sequence[Step]) -> Any:

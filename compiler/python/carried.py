@@ -16,7 +16,6 @@ from fpga_gym_compiler.python.values import (
     UNTESTED,
     Box,
     Maybe,
-    NumpyScalar,
     Partly,
     Unknown,
     is_number,
@@ -70,10 +69,10 @@ class Carried:
         for slot in slots:
             if not _holds(slot.range, self._needed(slot)):
                 low, high = slot.range
-                fits = g.negation(
-                    g.either(g.less(slot.following, low), g.less(high, slot.following))
+                leaves = g.either(g.less(slot.following, low), g.less(high, slot.following))
+                g.require(
+                    g.negation(leaves), f"a number in this loop has left {low:.4g} to {high:.4g}"
                 )
-                g.require(fits, f"a number in this loop has left {low:.4g} to {high:.4g}")
         return {slot.register: self._bits(slot, slot.following) for slot in slots}
 
     def results(self) -> dict[Box, Any]:
@@ -89,11 +88,9 @@ class Carried:
         """A value of a shape that takes in both, with what `leaf` makes of each pair of numbers."""
         if is_number(a) and is_number(b):
             made = leaf(x := number(a), number(b))
-            if made is not x and any(
-                isinstance(it, NumpyScalar) or not _is_pythons(it) for it in (a, b)
-            ):
-                return self._changed_to(self._unknown)
-            return a if made is x else made
+            if made is x:
+                return a
+            return made if _is_pythons(a) and _is_pythons(b) else self._changed_to(self._unknown)
         if isinstance(a, Unknown) and not isinstance(a, Maybe):
             return a
         if type(a) is type(b) is dict:
@@ -148,18 +145,12 @@ class Carried:
     def _next_range(self, slot: _Slot) -> Range:
         needed, (_, stepping) = self._needed(slot), self._bounds(slot)
         if _holds(slot.range, needed):
-            narrows = (
-                slot.may_narrow
-                and slot.growths > _PATIENCE - 2
-                and _is_much_less(needed, slot.range)
-            )
+            narrows = slot.may_narrow and slot.growths > 0 and _is_much_less(needed, slot.range)
             slot.may_narrow &= not narrows
             return needed if narrows else slot.range
         slot.growths += 1
-        if stepping is not None and slot.growths <= _PATIENCE:
-            return _hull(slot.range, stepping)
         if slot.growths <= _PATIENCE:
-            return _hull(slot.range, needed)
+            return _hull(slot.range, stepping or needed)
         widths = [*_WIDTHS[: 1 if slot.is_real else None], _CHECKED_WIDTH]
         step = slot.growths - _PATIENCE - 1
         if step >= len(widths):
@@ -171,9 +162,9 @@ class Carried:
     def _needed(self, slot: _Slot) -> Range:
         """What it may hold after any round, if it held its range before each."""
         fresh, stepping = self._bounds(slot)
-        return (
-            fresh if stepping is None else (max(fresh[0], stepping[0]), min(fresh[1], stepping[1]))
-        )
+        if stepping is None:
+            return fresh
+        return max(fresh[0], stepping[0]), min(fresh[1], stepping[1])
 
     def _bounds(self, slot: _Slot) -> tuple[Range, Range | None]:
         """By the values that a round can give it and, if it only takes steps, by those."""
@@ -200,7 +191,8 @@ class Carried:
 
 
 def _is_pythons(value: Any) -> bool:
-    return type(value) in (Node, int, float, bool) or isinstance(value, int)
+    """NumPy's numbers have rules of their own, which a register would forget."""
+    return type(value) in (Node, float) or isinstance(value, int)
 
 
 def _bound(value: Any) -> tuple[Any, Number]:

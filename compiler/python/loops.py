@@ -1,7 +1,7 @@
 """Traces loops. In a large function a long one stays rolled, and any other is unrolled."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -40,7 +40,7 @@ class Tracer(Statements):
         if not counted or counted.most < 3:
             return self._unrolled(tree, self.functions.iterate(values))
         rewind = self._marked()
-        if (tree, counted.most) not in self._long:
+        if counted.most <= _MOST_UNROLLED and (tree, counted.most) not in self._long:
             try:
                 return self._unrolled(tree, self._while_short(counted))
             except _Long:
@@ -48,7 +48,7 @@ class Tracer(Statements):
                 rewind()
         try:
             return self._rolled(tree, counted, partial(self._round_of_for, tree, counted))
-        except Refusal as refusal:
+        except Refusal as refusal:  # such as an `append`, which unrolling can still follow
             if counted.most > _MOST_UNROLLED:
                 raise
             place = self.graph.place
@@ -141,10 +141,8 @@ class Tracer(Statements):
         assert self._timeline
         timeline, g, memory = self._timeline, self.graph, self.memory
         control = Record({"how": _GOING, "is_over": 0})
-        most, why = (
-            counted.most if counted else MOST_WHILE_ROUNDS + 1,
-            _NOT_CARRIED.format(tree.lineno),
-        )
+        most = counted.most if counted else MOST_WHILE_ROUNDS + 1
+        why = _NOT_CARRIED.format(tree.lineno)
         start, since, rewind = memory.path, clock(), self._marked()
         carried, counter = Carried(g, timeline, self._frac, most, why), Register(0, most - 1)
         while True:
@@ -210,7 +208,7 @@ class Tracer(Statements):
             )
 
         is_endless = isinstance(tree, ast.While) and getattr(tree.test, "value", False) is True
-        if is_endless and not _has_break(tree):  # so the function does not go on to return None
+        if is_endless and not _has_break(tree.body):  # so it does not go on to return None
             return hand_on() if RESULT in self.memory.read(self.frame) else True
         return self._branch(g.equal(how, _RETURNED), hand_on, go_on)
 
@@ -237,15 +235,10 @@ def _parts(contents: Any) -> Any:
     return contents if isinstance(contents, tuple) else [contents]
 
 
-def _has_break(tree: ast.AST) -> bool:
-    """Of its own, or of none of the loops in it."""
+def _has_break(statements: Sequence[ast.AST]) -> bool:
+    """Of the loop that they are the body of. An inner loop's `else` is no part of that one."""
     inner = (
-        child for child in ast.iter_child_nodes(tree) if not isinstance(child, ast.For | ast.While)
+        tree.orelse if isinstance(tree, ast.For | ast.While) else [*ast.iter_child_nodes(tree)]
+        for tree in statements
     )
-    nested = (
-        s
-        for child in ast.iter_child_nodes(tree)
-        if isinstance(child, ast.For | ast.While)
-        for s in child.orelse
-    )
-    return isinstance(tree, ast.Break) or any(map(_has_break, [*inner, *nested]))
+    return any(isinstance(tree, ast.Break) for tree in statements) or any(map(_has_break, inner))

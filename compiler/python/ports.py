@@ -159,8 +159,9 @@ class Outputs:
         self, name: str, layout: Layout, start: int, value: Any
     ) -> Iterator[tuple[str, Layout, int, Any]]:
         is_kept = isinstance(value, Box) and name.startswith("state")
-        if is_kept and (other := self._seen.setdefault(value, name)) != name:
-            self._blame(other, self.graph.place)
+        own = value.name if isinstance(value, Stored) else name
+        if is_kept and (other := self._seen.setdefault(value, own)) != name:
+            self._blame(name if other == own else other, self.graph.place)
             raise Refusal(
                 f"{other} and {name} are two names for one list. Give each a copy of its own, "
                 f"with list() or a comprehension."

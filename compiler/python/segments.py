@@ -76,9 +76,7 @@ class Schedule:
         plans = []
         for s, addresses, writes in zip(self._segments, self._addresses, self._writes, strict=True):
             kinds = {
-                self._words[it] + i: _kind(it, i)
-                for it in writes
-                for i in range(_word_count(it))
+                self._words[it] + i: _kind(it, i) for it in writes for i in range(_word_count(it))
             }
             counts = len(addresses), len(s.stores)
             plans.append(Plan(s.loops, s.rounds, *counts, [*kinds], [*kinds.values()]))

@@ -131,7 +131,7 @@ class Timeline:
         if self.rounds > MOST_ROUNDS:
             raise Refusal(
                 f"the loops of a function may go round {MOST_ROUNDS:,} times in all, and these "
-                f"could take {self.rounds:,}. Shorten them."
+                f"could take {self.rounds:,}. Shorten them, or bound a range with min()."
             )
         yield
         self.cut(before)

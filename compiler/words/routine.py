@@ -39,7 +39,8 @@ class Routine(NamedTuple):
         def within(numbers: Sequence[int], depth: int) -> Loop:
             found: Loop = []
             for loop, group in itertools.groupby(numbers, lambda n: self.plan[n].loops[depth:][:1]):
-                found += [within([*group], depth + 1)] if loop else group
+                members = [*group]
+                found += [within(members, depth + 1)] if loop else members
             return found
 
         return within(range(len(self.plan)), 0)

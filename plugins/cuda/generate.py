@@ -108,9 +108,8 @@ def move_source() -> str:
 
 def find_faults(design: Design) -> Sequence[str]:
     """The program says whether there are any, which spares the built-in envs their translation."""
-    return (
-        faults_of(design) if len(find_programs(design)["lane_fault"].segments[0].steps) > 1 else ()
-    )
+    (program,) = find_programs(design)["lane_fault"].segments
+    return faults_of(design) if len(program.steps) > 1 else ()
 
 
 def column_starts(design: Design) -> list[int]:

@@ -72,7 +72,7 @@ class _Lane:
         self._fenced = fenced
         self._command, self._design, self._shape = command, command.design, given.shape
         self._programs = find_programs(command.design)
-        size = sum(len(it.steps) for routine in self._programs.values() for it in routine.segments)
+        size = sum(max(len(it.steps) for it in each.segments) for each in self._programs.values())
         if fenced and size > MOST_CPU_OPERATIONS:
             raise DeviceUnavailableError(
                 f"{command.design.name} has {size:,} operations, and XLA takes too long to compile "
@@ -87,7 +87,9 @@ class _Lane:
     def seed(self, keys: Array) -> Words:
         seed, blank = _signed([keys[..., 1], keys[..., 0]]), [np.int32(0)]
         _, *memory = lane_types(self._design, self._shape)[self._design.register_words - 1 :]
-        lane = blank * self._design.register_words + [jnp.zeros(it.shape, np.int32) for it in memory]
+        lane = blank * self._design.register_words + [
+            jnp.zeros(it.shape, np.int32) for it in memory
+        ]
         return self._run("lane_seed", enable=_YES, seed=seed, lane=lane)["lane_next"]
 
     def reset(self, lane: Words, chosen: Any) -> Words:

@@ -9,7 +9,6 @@ from support.isas import runnable_isas
 from support.modules import compile_netlists
 from support.random_verilog import awkward_value, modules
 
-
 from fpga_gym_compiler.c import halves, pieces
 from fpga_gym_compiler.evaluate import evaluate
 from fpga_gym_compiler.front import elaborate

@@ -10,6 +10,7 @@ from support import awkward, gpu
 from support.catalogue import ALL_IDS, DESIGN_IDS, FORMS, PLANES, each
 from support.per_lane import assert_each_lane_is_its_own
 from support.policies import DUEL, assert_same, policy_for
+from support.random_worlds import random_world
 from support.tic_tac_toe import FOLDER as TIC_TAC_TOE
 
 import fpga_gym
@@ -158,3 +159,8 @@ def test_other_libraries_get_numpy(library):
     for _ in range(20):
         found, expected = (envs.step(np.ones(9, int))[0] for envs in (ours, cpu))
         np.testing.assert_array_equal(found, expected, strict=True)
+
+
+@pytest.mark.parametrize("seed", range(1, 9 if gpu.IS_REAL else 2))
+def test_random_programs_with_memories_and_loops(seed, tmp_path):
+    assert_equals_cpu(random_world(seed, tmp_path), 35, 14)

@@ -24,10 +24,9 @@ STATE = Struct(
 )
 # The line marked # is the one to blame. Then the cause, and the way out.
 REFUSED = [
-    ("while state.n: pass #", "`while` loop has no bound", "for _ in range"),
-    ("for i in range(state.big): pass #", "up to 4,294,967,295 items", "min()"),
-    ("for i in range(10**9): pass #", "20,000 at most", "constant bound"),
-    ("for i in range(400):\n    for j in range(400): pass #", "100,000 iterations", "Shorten"),
+    ("for i in range(state.big): pass #", "1,000,000 times in all", "min()"),
+    ("for i in range(10**9): pass #", "1,000,000 times in all", "Shorten"),
+    ("[j for i in range(400) for j in range(400)] #", "100,000 iterations", "Shorten"),
     ("for i in range(0, 9, state.n): pass #", "step of a range", "Multiply"),
     ("countdown(state.n)", "recursion has no bound", "`for` loop"),
     ("countdown(20)", "20 calls deep", "top of the file"),
@@ -93,7 +92,8 @@ REFUSED = [
     ("np.random.rand() #", "would not follow the env's seed", "parameter `random`"),
     ("random.randint(0, 3) #", "has no randint()", "below"),
     ("random.pick(~state.n) #", "could be negative", "& ALL"),
-    ("for _ in range(129): random.word() #", "128 draws", "bits of one"),
+    ("c = []\nwhile state.n: c.append(1) #", "loop at line 9 is not unrolled", "its length"),
+    ("while state.n: c = [1]\nc[0] #", "loop at line 8 is not unrolled", "before the loop"),
     ("np.clip(state.x, 0, 1) #", "NumPy's clip() is not compiled", "abs, all"),
     ("math.erf(state.x) #", "math.erf() is not compiled", "atan2"),
     ("np.array(state.a) #", "array() is not compiled, except on constants", "of your own"),

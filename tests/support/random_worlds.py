@@ -3,8 +3,9 @@
 import random
 import textwrap
 
-_FILE = '''import sys
+_FILE = """import sys
 from dataclasses import dataclass
+from itertools import product
 
 import fpga_gym_core as core
 
@@ -27,9 +28,8 @@ def dig(state, row, column, steps):
 
 def reset(state, random):
     state.a, state.b, state.small = random.below(256), 0, [random.below(5)] * 6
-    for r, row in enumerate(state.grid):
-        for c in range(29):
-            row[c] = random.below(13) if (r + c) % 3 else c % 13
+    for r, c in product(range(23), range(29)):
+        state.grid[r][c] = random.below(13) if (r + c) % 3 else c % 13
     for i in range(300):
         state.line[i] = random.below(128) - 64
     state.out = [part0(state, random) % 2**39, 0]
@@ -45,7 +45,7 @@ def observe(state):
     window = [state.grid[r + i][c + j] for i in range(3) for j in range(5)]
     count = 0
     for value in state.line:
-        count += value > state.b
+        count += (value ^ r) * 3 % 8 > c % 8
     return [*window, count, state.wide[7] % 512, state.flags[r][49]]
 
 
@@ -69,7 +69,7 @@ class World(core.EnvCore):
         obs=core.UInt(9)[18],
         reward=core.Int(4),
     )
-'''
+"""
 _NUMBERS = [
     *(f"({{i}} {op} {{i}})" for op in "+-^+&"),
     "({i} * {k})",

@@ -76,17 +76,6 @@ INLINE vec enabled(const uint8_t *mask, size_t first, int count)
     return CONVERT(bytes, vec) != 0;
 }
 
-/* A lane that has stopped has its alarm for each of its rewards. Any other's is 0. */
-INLINE void sound_alarm(const struct command *command, size_t lane, int32_t bits)
-{
-    const union { int32_t bits; float value; } alarm = {bits};
-    for (size_t place = lane * PLAYERS; bits && place < (lane + 1) * PLAYERS; place++)
-        if (command->reward_is_double)
-            ((double *)command->reward)[place] = alarm.value;
-        else
-            ((float *)command->reward)[place] = alarm.value;
-}
-
 /* Writes `count` rows of the columns, from `row` on. */
 NOINLINE void observe(struct terms terms, lanes *restrict vectors, int count, char *const *to,
                       size_t row, bool streams)

@@ -33,21 +33,28 @@ INLINE void add_enabled(lane_set set, struct block block)
     }
 }
 
+/* A lane that has stopped, in this command or before it, has an alarm for each of its rewards. */
 static void report_faults(struct block block)
 {
+    const struct command *command = block.command;
     for (int at = 0; at < block.count; at += LANES) {
         vec alarms;
         lane_fault(SETTINGS_OF(block.terms, at / LANES), block.vectors[at / LANES], &alarms);
-        if (__builtin_expect(vec_sign_bits(alarms != 0), 0))
-            for (int i = 0; i < MIN(block.count - at, LANES); i++)
-                sound_alarm(block.command, block.first + at + i, alarms[i]);
+        if (__builtin_expect(!vec_sign_bits(alarms != 0), 1))
+            continue;
+        for (int i = 0; i < MIN(block.count - at, LANES) * PLAYERS; i++) {
+            const union { int32_t bits; float value; } alarm = {alarms[i / PLAYERS]};
+            const size_t place = (block.first + at) * PLAYERS + i;
+            if (alarm.bits && command->reward_is_double)
+                ((double *)command->reward)[place] = alarm.value;
+            else if (alarm.bits)
+                ((float *)command->reward)[place] = alarm.value;
+        }
     }
 }
 
 INLINE void show(struct block block)
 {
-    if (FAULTS)
-        report_faults(block);
     observe(block.terms, block.vectors, block.count, block.command->columns, block.first,
             block.command->streams);
 }
@@ -74,6 +81,11 @@ static size_t run(const struct command *command, size_t begin, size_t end)
     }
     if (RESETS_WAIT && waiting.count)
         reset_waiting(command, &waiting);
+    if (FAULTS && command->op != OP_SEED) {
+        lanes *vectors = (lanes *)command->state + begin / LANES;
+        const struct terms terms = terms_from(all, begin / LANES);
+        report_faults((struct block){command, terms, vectors, begin, end - begin});
+    }
     if (command->streams)
         end_streams();
     return final_row - begin;

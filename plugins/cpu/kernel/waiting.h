@@ -9,20 +9,17 @@
 static void show_again(const struct command *command, struct terms terms, lanes *vector,
                        const size_t *places, int count)
 {
-    vec rows[LANES * ALL_ROWS / sizeof(vec) + 1], alarms;
+    vec rows[LANES * ALL_ROWS / sizeof(vec) + 1];
     char *columns[COLUMNS] = {(char *)rows};
     for (int c = 1; c < COLUMNS; c++)
         columns[c] = columns[c - 1] + LANES * ROW_BYTES[c - 1];
     observe(terms, vector, LANES, columns, 0, false);
-    lane_fault(SETTINGS_OF(terms, 0), *vector, &alarms);
     end_streams();
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         for (int c = 0; c < COLUMNS; c++) {
             const size_t size = ROW_BYTES[c];
             memcpy(command->columns[c] + places[i] * size, columns[c] + i * size, size);
         }
-        sound_alarm(command, places[i], alarms[i]);
-    }
 }
 
 NOINLINE void reset_waiting(const struct command *command, struct waiting *waiting)
