@@ -5,7 +5,8 @@ exactly.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -33,6 +34,12 @@ def run_listing(listing: Listing, inputs: Mapping[str, Words]) -> dict[str, list
     return {name: [values[place] for place in places] for name, places in outputs.items()}
 
 
+class _Carry(NamedTuple):
+    again: Any
+    held: dict[int, Array]
+    memory: Any
+
+
 def run_routine(
     routine: Routine, inputs: Mapping[str, Any], run: Callable[..., dict[str, list[Array]]]
 ) -> tuple[dict[str, list[Array]], Any]:
@@ -42,29 +49,25 @@ def run_routine(
     """
     outputs: dict[str, list[Array]] = {}
 
-    def through(parts: Loop, held: dict[int, Array], memory: Any) -> tuple[Any, ...]:
-        again = None
+    def through(parts: Loop, now: _Carry) -> _Carry:
         for part in parts:
-            if isinstance(part, int):
-                outputs.update(
-                    run(routine.segments[part], {**inputs, "held": held, "memory": memory})
-                )
-                held = held | dict(zip(routine.plan[part].held, outputs["held"], strict=True))
-                again, memory = outputs["again"][0], _stored(memory, outputs["stores"])
-            else:
-                changed = (
-                    word for number in segments_of(part) for word in routine.plan[number].held
-                )
-                start = again, dict.fromkeys(changed, jnp.zeros_like(again)) | held, memory
-                again, held, memory = lax.while_loop(
-                    lambda now: now[0].any(), lambda now, part=part: through(part, *now[1:]), start
-                )
-        return again, held, memory
+            now = segment(part, now) if isinstance(part, int) else loop(part, now)
+        return now
+
+    def segment(number: int, now: _Carry) -> _Carry:
+        given = {**inputs, "held": now.held, "memory": now.memory}
+        outputs.update(run(routine.segments[number], given))
+        held = now.held | dict(zip(routine.plan[number].held, outputs["held"], strict=True))
+        return _Carry(outputs["again"][0], held, _stored(now.memory, outputs["stores"]))
+
+    def loop(parts: Loop, now: _Carry) -> _Carry:
+        changed = (word for number in segments_of(parts) for word in routine.plan[number].held)
+        start = now._replace(held=dict.fromkeys(changed, jnp.zeros_like(now.again)) | now.held)
+        return lax.while_loop(lambda now: now.again.any(), partial(through, parts), start)
 
     if not routine.plan:
         return run(routine.segments[0], inputs), inputs["memory"]
-    *_, memory = through(routine.nested(), {}, inputs["memory"])
-    return outputs, memory
+    return outputs, through(routine.nested(), _Carry(None, {}, inputs["memory"])).memory
 
 
 def _stored(memory: Array, stores: Words) -> Array:

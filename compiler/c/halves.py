@@ -45,7 +45,7 @@ def for_two(stores: Stores) -> Stores:
     split = _best_split(order := in_order(results), results)
     for word in order:
         pairing.add(word, is_split=word in split)
-    both = {}
+    both: dict[tuple[str, int], Word] = {}
     for (array, index), word in stores.items():
         first, second, low, _ = pairing.forms[word]
         whole = {(array, index): first, (array + SECOND, index): second}

@@ -140,13 +140,14 @@ class Storage:
             return integers.shift_right(self._graph, word, shift)
 
     def _store(self, cell: Stored, value: Any) -> None:
-        g, scalar, value = self._graph, cell.layout.element, number(value)
+        g, value = self._graph, number(value)
+        scalar: Any = cell.layout.element
         if isinstance(scalar, Fixed):
             value = reals.to_bits(g, value, scalar.frac)
         elif is_real(value):
             raise Refusal(f"{cell.name} holds integers, and gets a real. Use round().")
         least, most = _raw_limits(scalar)
-        holds = "{} holds {:.9g} to {:.9g}".format(cell.name, *scalar.limits)
+        holds = f"{cell.name} holds {least / 2**scalar.frac:.9g} to {most / 2**scalar.frac:.9g}"
         fits = g.both(g.negation(g.less(value, least)), g.negation(g.less(most, value)))
         g.require(fits, f"{holds}, and is given a value that does not fit")
         address, shift = self._located(cell, cell.offset)

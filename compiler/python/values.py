@@ -77,7 +77,7 @@ class Choice(Box):
 class Counted(NamedTuple):
     """Items that can be had by an index, so that a loop over them can stay rolled."""
 
-    count: Number  # type: ignore[assignment]
+    count: Number
     most: int
     item: Callable[[Number], Any]
 
