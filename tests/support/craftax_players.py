@@ -43,7 +43,7 @@ def crowded(seed, elapsed):
         offsets = rng.integers(-reach, reach + 1, 2)
         return np.add(offsets, (state.row, state.column)).clip(0, SIDE - 2).tolist()
 
-    for block in [Block.TABLE, Block.FURNACE, Block.DIAMOND, Block.IRON, Block.COAL] * (seed % 2):
+    for block in [Block.DIAMOND, Block.IRON, Block.COAL, Block.TABLE, Block.FURNACE] * (seed % 2):
         if (place := near(1)) != [state.row, state.column]:
             put(state, *place, block)
     state.health, state.light = player.FULL, rules.daylight(elapsed)

@@ -40,7 +40,7 @@ def lines(start: int, size: int) -> list[int]:
 
 def within(start: int, offset: int, size: int) -> int:
     """On one axis, where a tile's block is in its cell of the lattice."""
-    return (start % size + offset if size > TILE else offset % size) * (FINE // size)
+    return (start % size + offset if size > TILE else offset % size) * (FINE // size) % FINE
 
 
 def weights(x: float) -> tuple[int, ...]:

@@ -47,7 +47,9 @@ def spawn(state: Any, random: Any) -> None:
         turn, taken = next_turn(state, due, marks)
         if place := guessed(state, KINDS[turn], taken, random):
             due[turn], marks[turn] = False, place
-    while any(due):
+    for _ in range(len(KINDS)):
+        if not any(due):
+            break
         turn, taken = next_turn(state, due, marks)
         due[turn], marks[turn] = False, searched(state, KINDS[turn], taken, random)
     for kind, herd, mark in zip(KINDS, herds, marks, strict=True):
