@@ -12,6 +12,7 @@ LANE = ROOT / "template" / "lane"
 CARD = ROOT / "template" / "card"
 NETWORK = ROOT / "template" / "network"
 PER_LANE = ROOT / "template" / "per_lane"
+STAGED = ROOT / "template" / "staged"
 PACKAGES = [ROOT / "lib" / name for name in ("fixed_pkg.sv", "random_pkg.sv")]
 
 OPS = {f"OP_{op.name}": op.value for op in Op} | {"OP_SEED": 4}

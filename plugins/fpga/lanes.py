@@ -22,7 +22,7 @@ from fpga_gym_core import (
 from fpga_gym_fpga.link import Bytes, pages
 from fpga_gym_fpga.protocol import FLAGS, OP_SEED, READABLE, TILE_LANES, Region
 from fpga_gym_fpga.slot import Slot
-from fpga_gym_fpga.wire import Table, Wire, padded
+from fpga_gym_fpga.wire import Wire, padded
 from fpga_gym_hardware.translated import faults_of
 
 if TYPE_CHECKING:
@@ -114,13 +114,18 @@ class CardLanes(Lanes):
 
     def read(self) -> Records:
         self._begin()
-        data = self._read(Region.LANES, self._request.num_lanes)
+        records = np.empty((self._request.num_lanes, self._request.design.lane_words), np.uint32)
+        for region, words in self._wire.lane_parts.items():
+            part = records[:, words]
+            part[:] = self._read(region, len(part)).view("<u4")[:, : part.shape[1]]
         self._slot.wait()
-        return data.view("<u4")[:, : self._request.design.lane_words].copy()
+        return records
 
     def write(self, records: Records) -> None:
         self._begin()
-        self._write(Region.LANES, padded(records.view(np.uint8), self._wire.strides[Region.LANES]))
+        for region, words in self._wire.lane_parts.items():
+            part = np.ascontiguousarray(records[:, words])
+            self._write(region, padded(part.view(np.uint8), self._wire.strides[region]))
         self._slot.wait()
 
     def close(self) -> None:
@@ -171,8 +176,7 @@ class CardLanes(Lanes):
         final_lanes = final_columns = None
         if self._submitted == Op.STEP_THEN_RESET:
             final_lanes = np.flatnonzero(terminated | truncated)
-            count = len(final_lanes)
-            final_columns = wire.columns(Table([self._read(Region.FINALS, count)], count))
+            final_columns = wire.columns(wire.finals(self._read(Region.FINALS, len(final_lanes))))
         return Results(columns, reward, terminated, truncated, final_lanes, final_columns)
 
     def _write(self, region: Region, data: Bytes) -> None:

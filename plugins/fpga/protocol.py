@@ -15,6 +15,7 @@ TILE_LANES = 64
 """Lanes are leased in tiles. A group's command slot is that of its first tile."""
 
 MIN_DESCRIPTOR_BYTES = 64
+MIN_MEMORY_BYTES = 64
 REGION_SHIFT = 36
 TEXT_BYTES = 32
 MAX_LAYERS = 4
@@ -69,14 +70,16 @@ class Region(IntEnum):
     WEIGHTS = 8
     SCORES = 9
     OWN = 10
+    MEMORY = 11
 
     @property
     def address(self) -> int:
         return self << REGION_SHIFT
 
 
-READABLE = frozenset({Region.LANES, Region.RESULTS, Region.FINALS, Region.SCORES})
-WRITABLE = frozenset(Region) - READABLE | {Region.LANES}
+_BOTH_WAYS = {Region.LANES, Region.MEMORY}
+READABLE = frozenset({Region.RESULTS, Region.FINALS, Region.SCORES, *_BOTH_WAYS})
+WRITABLE = frozenset(Region) - READABLE | _BOTH_WAYS
 
 
 class Outcome(IntEnum):

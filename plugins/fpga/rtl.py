@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fpga_gym_core import Design, DeviceUnavailableError, InvalidValueError
-from fpga_gym_fpga import protocol
+from fpga_gym_fpga import protocol, segments
 from fpga_gym_fpga.network import verilog
 from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, Plan, stride
+from fpga_gym_fpga.wire import Wire
 from fpga_gym_hardware import sources
 from fpga_gym_hardware.fingerprints import build_key, fingerprint
+from fpga_gym_hardware.translated import staging_of
 from fpga_gym_kit.cache import cached_file, digest
 from fpga_gym_kit.sources import require_unchanged
 
@@ -20,9 +22,12 @@ TOP = "pipeline"
 MAX_WIDTH = 1024
 MAX_PRODUCTS = 20_000
 """Of a network. No FPGA has that many multipliers."""
+MAX_MEMORY_BYTES = 1 << 30
+"""Of the region `MEMORY`, whose size the template counts in an `int`."""
 
 _CARD_FILES = sorted(sources.CARD.glob("*.sv"), key=lambda path: (path.stem != "card_pkg", path))
 _EVALUATOR_FILES = [sources.NETWORK / f"{n}.sv" for n in ("weight_table", "ring", "evaluator")]
+_STAGED_FILES = [sources.STAGED / f"{name}.sv" for name in ("word_memory", "staged_compute")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +70,10 @@ class Rtl(NamedTuple):
 
 def write_design(design: Design, build: Build, folder: Path) -> Rtl:
     """Puts every file of the design in `folder`."""
-    plan = _plan(design, build)
-    top = "varied_lane" if build.per_lane else "lane"
-    unit, latency = _pipelined(design, build, top, "compute_single", _varied(design, build))
+    plan, staged = _plan(design, build), _staged(design)
+    top = "varied_lane" if build.per_lane else "staged_lane" if staged else "lane"
+    more = staged | _varied(design, build)
+    unit, latency = _pipelined(design, build, top, "compute_single", more)
     macros = "".join(f"`define {k} {v}\n" for k, v in sources.lane_defines(design).items())
     texts = {
         **_texts(sources.PACKAGES),
@@ -75,9 +81,14 @@ def write_design(design: Design, build: Build, folder: Path) -> Rtl:
         "build_pkg.sv": "",  # its place in the order
         "protocol_pkg.sv": protocol.verilog_package(),
         **({"network_pkg.sv": verilog.package(plan)} if plan else {}),
+        **{name: text for name, text in staged.items() if name.endswith("_pkg.sv")},
         "compute_single.v": unit,
         **_texts(_CARD_FILES),
     }
+    if staged:
+        del texts["compute.sv"]
+        texts |= _texts(_STAGED_FILES)
+        texts[f"{TOP}.sv"] = "`define HAS_SEGMENTS\n" + texts[f"{TOP}.sv"]
     agent_latency = 0
     if plan:
         agent, agent_latency = _pipelined(design, build, "agent", "agent_single", _agent(plan))
@@ -90,17 +101,19 @@ def write_design(design: Design, build: Build, folder: Path) -> Rtl:
 def design_key(design: Design, build: Build) -> str:
     """A hash of all that `write_design` depends on, found without running the compiler."""
     plan = _plan(design, build)
-    facts = [
-        _unit_key(design, build, _varied(design, build) | (_agent(plan) if plan else {})),
-        repr(build),
-    ]
-    files = [Path(__file__), *_CARD_FILES, *_EVALUATOR_FILES]
+    more = _staged(design) | _varied(design, build) | (_agent(plan) if plan else {})
+    facts = [_unit_key(design, build, more), repr(build)]
+    files = [Path(__file__), *_CARD_FILES, *_EVALUATOR_FILES, *_STAGED_FILES]
     return digest([*facts, protocol.verilog_package()], files)
 
 
 def _plan(design: Design, build: Build) -> Plan | None:
     if not build.network:
         return None
+    if staging_of(design):
+        raise DeviceUnavailableError(
+            f"a card cannot have a network beside {design.name}, whose rules take many passes"
+        )
     plan = Plan(design, build.network)
     widths = (len(plan.numbers) + len(plan.flags), *plan.shape)
     if (products := design.movers * sum(map(operator.mul, widths, widths[1:]))) > MAX_PRODUCTS:
@@ -116,6 +129,14 @@ def _agent(plan: Plan) -> dict[str, str]:
     files = set(sources.NETWORK.glob("*.sv")) - set(_EVALUATOR_FILES)
     generated = {"network_pkg.sv": verilog.package(plan), "network.sv": verilog.module(plan)}
     return generated | _texts(sorted(path for path in files if path.name not in generated))
+
+
+def _staged(design: Design) -> dict[str, str]:
+    """The files of the module `staged_lane`, beyond the lane's, if the rules are in segments."""
+    if (staging := staging_of(design)) is None:
+        return {}
+    files = [sources.STAGED / f"{name}.sv" for name in ("staged_pkg", "staged_lane")]
+    return {"plan_pkg.sv": segments.package(staging, design.memory_words)} | _texts(files)
 
 
 def _varied(design: Design, build: Build) -> dict[str, str]:
@@ -166,6 +187,12 @@ def _build_package(
     def constant(data: bytes, bits: int = 256) -> str:
         return f"{bits}'h{int.from_bytes(data, 'little'):x}"
 
+    memory_stride = Wire(design).strides.get(protocol.Region.MEMORY, protocol.MIN_MEMORY_BYTES)
+    if build.lanes * memory_stride > MAX_MEMORY_BYTES:
+        raise DeviceUnavailableError(
+            f"a card holds at most {MAX_MEMORY_BYTES // memory_stride:,} lanes of {design.name}, "
+            f"and this one would have {build.lanes:,}"
+        )
     widths = b"".join(width.to_bytes(2, "little") for width in build.network)
     return f"""\
 // Generated: the parameters of this build of {design.name}.
@@ -177,6 +204,9 @@ package build_pkg;
   localparam int LATENCY = {latency};  // of compute_single
   localparam int OWN_WORDS = {len(design.own_words) * build.per_lane};
   localparam bit HAS_INFO = {int(design.info.bits > 0)};
+  localparam bit IS_STAGED = {int(staging_of(design) is not None)};  // the rules are in segments
+  localparam int MEMORY_WORDS = {design.memory_words};  // of a lane
+  localparam int MEMORY_STRIDE = {memory_stride};
   localparam logic [255:0] ENV = {constant(design.name.encode())};
   localparam logic [255:0] FINGERPRINT = {constant(fingerprint(design))};
 

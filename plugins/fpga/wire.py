@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import Columns, Design, Field, Float32
 from fpga_gym_fpga.link import Bytes
-from fpga_gym_fpga.protocol import MIN_DESCRIPTOR_BYTES, TILE_LANES, Region
+from fpga_gym_fpga.protocol import MIN_DESCRIPTOR_BYTES, MIN_MEMORY_BYTES, TILE_LANES, Region
+from fpga_gym_hardware.translated import staging_of
 
 _WHOLE_BITS = (8, 16, 32, 64)
 
@@ -47,17 +48,25 @@ class Wire:
             *(_FieldReader(field, 0) for field in design.obs.fields()),
             *(_FieldReader(field, obs_bytes) for field in design.info.fields()),
         ]
+        self._sight_bytes = sight_bytes
+        self.final_bytes = sight_bytes + 4 * (staging_of(design) is not None)
+        """Where lanes finish in any order, each one's number follows its sight."""
         self.strides = {
             Region.DESCRIPTORS: max(_stride_of(32 + design.settings.bits), MIN_DESCRIPTOR_BYTES),
             Region.ACTIONS: _stride_of(design.action.bits),
             Region.MASK: 1,
             Region.SEEDS: 8,
             Region.OWN: _stride_of(32 * len(design.own_words)),
-            Region.LANES: _stride_of(design.lane.bits),
+            Region.LANES: _stride_of(32 * design.register_words),
             Region.RESULTS: sight_bytes + 4 * design.players + 1,
-            Region.FINALS: _stride_of(8 * sight_bytes),
+            Region.FINALS: _stride_of(8 * self.final_bytes),
         }
         """The bytes of a record: a slot's among the descriptors, and elsewhere a lane's."""
+        self.lane_parts = {Region.LANES: slice(design.register_words)}
+        """Which of a lane's words each region has."""
+        if words := design.memory_words:
+            self.strides[Region.MEMORY] = max(_stride_of(32 * words), MIN_MEMORY_BYTES)
+            self.lane_parts[Region.MEMORY] = slice(design.register_words, None)
         size = self.strides[Region.RESULTS]
         self.result_widths = [1 << i for i in reversed(range(size.bit_length())) if size >> i & 1]
         """A result is cut into columns by the binary digits of its size."""
@@ -93,6 +102,13 @@ class Wire:
             pieces.append(piece.reshape(len(tiles), TILE_LANES, width))
             start += width
         return Table(pieces, count)
+
+    def finals(self, data: Bytes) -> Table:
+        """The rows of `Region.FINALS`, in the order of their lanes."""
+        if self.final_bytes > self._sight_bytes:
+            numbers = data[:, self._sight_bytes : self.final_bytes].copy().view("<u4")
+            data = data[np.argsort(numbers[:, 0])]
+        return Table([data], len(data))
 
     def columns(self, records: Table) -> Columns:
         """The observations and infos in results or in finals."""

@@ -36,7 +36,7 @@ module bus_reader
   logic [STAGES:0] lanes_under_way;
   logic [$clog2(QUEUE_BEATS)+1:0] open_bursts;
 
-  wire for_lanes = valid && region == REGION_LANES;
+  wire for_lanes = valid && holds_lanes(region);
   wire moves = valid && !beats_pile_up && (lanes_granted || !for_lanes);
 
   burst #(.REGIONS(READABLE)) bursts (

@@ -41,7 +41,7 @@ module bus_writer
       .*
   );
 
-  assign lanes_wanted = valid && region == REGION_LANES;
+  assign lanes_wanted = valid && holds_lanes(region);
   assign s_axi_wready = valid && !answers_pile_up && (lanes_granted || !lanes_wanted);
 
   always_ff @(posedge clock) begin

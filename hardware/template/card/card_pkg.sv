@@ -29,6 +29,11 @@ package card_pkg;
   localparam int ROWS = LANES / UNITS;  // a row is the lanes that enter the units in one clock
   localparam int COLUMN_CLOCKS = 4;  // from asking a column for data to having it
 
+  /* verilator lint_off UNUSEDPARAM */
+  // For rules in segments: enough lanes on their way through a unit to fill it, and the way back.
+  localparam int UNIT_LANES = 1 << $clog2(LATENCY + 16);
+  /* verilator lint_on UNUSEDPARAM */
+
   typedef logic [index_bits(TILES)-1:0] tile_t;
   typedef logic [index_bits(ROWS)-1:0] row_t;
 
@@ -44,6 +49,13 @@ package card_pkg;
 
   // What a lane shows: its observation and then its infos, if it has any, each in whole bytes.
   typedef logic [8*(bytes_of(OBS_BITS)+(HAS_INFO ? bytes_of(INFO_BITS) : 0))-1:0] sight_t;
+
+  function automatic sight_t sight_of(logic [OBS_BITS-1:0] obs, logic [INFO_BITS-1:0] info);
+    return sight_t'({info, (8 * bytes_of(OBS_BITS))'(obs)});
+  endfunction
+
+  // An episode's last sight. Where lanes finish in any order, the lane's number follows it.
+  typedef logic [$bits(sight_t)+(IS_STAGED ? 32 : 0)-1:0] final_t;
 
   typedef struct packed {
     flags_t flags;
@@ -73,13 +85,19 @@ package card_pkg;
       REGION_SEEDS: return LANES / BUS_BYTES * 8;
       REGION_LANES: return LANES / BUS_BYTES * stride_of($bits(lane_t));
       REGION_RESULTS: return LANES / BUS_BYTES * RESULT_BYTES;
-      REGION_FINALS: return LANES / BUS_BYTES * stride_of($bits(sight_t));
+      REGION_FINALS: return LANES / BUS_BYTES * stride_of($bits(final_t));
       REGION_JOBS: return JOBS * JOB_STRIDE / BUS_BYTES;
       REGION_WEIGHTS: return WEIGHT_BYTES / BUS_BYTES;
       REGION_SCORES: return JOBS * SCORE_STRIDE / BUS_BYTES;
       REGION_OWN: return OWN_WORDS > 0 ? LANES / BUS_BYTES * stride_of($bits(own_t)) : 0;
+      REGION_MEMORY: return MEMORY_WORDS > 0 ? LANES / BUS_BYTES * MEMORY_STRIDE : 0;
       default: return 0;
     endcase
+  endfunction
+
+  // Whether the bus and the units take turns at it.
+  function automatic logic holds_lanes(region_t region);
+    return region == REGION_LANES || MEMORY_WORDS > 0 && region == REGION_MEMORY;
   endfunction
 
   function automatic int most_beats();

@@ -24,19 +24,16 @@ module compute
     input lane_t [UNITS-1:0]                  lanes,
     input own_t  [UNITS-1:0]                  owns,
 
+    input  logic                write,  // a row's last pass is leaving
     output lane_t   [UNITS-1:0] lanes_next,
     output result_t [UNITS-1:0] results,
     output logic    [UNITS-1:0] ended,
-    output sight_t  [UNITS-1:0] final_sights,
+    output final_t  [UNITS-1:0] final_records,
 
     // While the card plays whole episodes, these take the place of the lanes' memories.
     input  request_t [UNITS-1:0] requests,
     output reply_t   [UNITS-1:0] replies
 );
-
-  function automatic sight_t sight_of(logic [OBS_BITS-1:0] obs, logic [INFO_BITS-1:0] info);
-    return sight_t'({info, (8 * bytes_of(OBS_BITS))'(obs)});
-  endfunction
 
   for (genvar unit = 0; unit < UNITS; unit++) begin : g_unit
     op_t op;
@@ -72,9 +69,9 @@ module compute
     compute_single single (.*);
 
     assign lanes_next[unit] = lane_next;
-    assign ended[unit] = terminated || truncated;
-    assign replies[unit] = '{lane_next, tally_next, reward, ended[unit], obs, info};
-    assign final_sights[unit] = sight_of(final_obs, final_info);
+    assign ended[unit] = write && (terminated || truncated);
+    assign replies[unit] = '{lane_next, tally_next, reward, terminated || truncated, obs, info};
+    assign final_records[unit] = sight_of(final_obs, final_info);
     assign results[unit] = '{
             flags: '{seq: command.seq, truncated: truncated, terminated: terminated},
             reward: reward,

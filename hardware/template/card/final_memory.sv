@@ -1,4 +1,4 @@
-// The last sights of the episodes that a command ended. They are packed together in lane order
+// The last sights of the episodes that a command ended. They are packed together as they come,
 // from the group's first lane, so the host reads only as many as there are.
 module final_memory
   import build_pkg::*;
@@ -9,7 +9,7 @@ module final_memory
     input  logic                  start,      // of a command
     input  row_t                  first_row,
     input  logic      [UNITS-1:0] ended,
-    input  sight_t    [UNITS-1:0] final_sights,
+    input  final_t    [UNITS-1:0] final_records,
     input  bus_read_t             bus_read,
     output bus_data_t             bus_data
 );
@@ -20,7 +20,7 @@ module final_memory
   // First clock: count the ended lanes ahead of each unit, and in the whole row.
   count_t [UNITS:0] ahead;
   logic [UNITS-1:0] counted;
-  sight_t [UNITS-1:0] counted_sights;
+  final_t [UNITS-1:0] counted_records;
 
   always_ff @(posedge clock) begin
     automatic count_t count = '0;
@@ -30,7 +30,7 @@ module final_memory
     end
     ahead[UNITS] <= count;
     counted <= ended;
-    counted_sights <= final_sights;
+    counted_records <= final_records;
   end
 
   // Second clock: the sights take the next free places. Those are consecutive, so each falls to a
@@ -38,22 +38,22 @@ module final_memory
   place_t free;
   logic [UNITS-1:0] write;
   row_t [UNITS-1:0] write_row;
-  sight_t [UNITS-1:0] write_data;
+  final_t [UNITS-1:0] write_data;
 
   always_ff @(posedge clock) begin
     free <= start ? place_t'(32'(first_row) * UNITS) : free + place_t'(ahead[UNITS]);
     for (int port = 0; port < UNITS; port++) begin
       automatic count_t turn = count_t'((port - 32'(free)) % UNITS);
-      automatic sight_t sight = '0;
+      automatic final_t record = '0;
       for (int unit = 0; unit < UNITS; unit++) begin
-        if (counted[unit] && ahead[unit] == turn) sight |= counted_sights[unit];
+        if (counted[unit] && ahead[unit] == turn) record |= counted_records[unit];
       end
       write[port] <= turn < ahead[UNITS];
       write_row[port] <= row_t'((32'(free) + (UNITS - 1 - port)) / UNITS);
-      write_data[port] <= sight;
+      write_data[port] <= record;
     end
   end
 
-  output_column #(.REGION(REGION_FINALS), .BITS($bits(sight_t))) finals (.*);
+  output_column #(.REGION(REGION_FINALS), .BITS($bits(final_t))) finals (.*);
 
 endmodule

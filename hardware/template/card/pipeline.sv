@@ -84,7 +84,7 @@ module pipeline
 
   bus_write_t bus_write;
   bus_read_t bus_read;
-  bus_data_t lane_data, result_data, final_data, score_data;
+  bus_data_t lane_data, memory_data, result_data, final_data, score_data;
   logic writer_wants_lanes, reader_wants_lanes, lanes_granted, reading;
 
   bus_writer writer (
@@ -96,23 +96,25 @@ module pipeline
   bus_reader reader (
       .address({s_axi_arid, s_axi_araddr, s_axi_arlen, s_axi_arsize, s_axi_arburst}),
       .lanes_wanted(reader_wants_lanes),
-      .bus_data(lane_data | result_data | final_data | score_data),
+      .bus_data(lane_data | memory_data | result_data | final_data | score_data),
       .*
   );
 
   // Commands
 
-  logic ask, ring, answered, refused, queued, take, finished, recorded, start, read, write;
+  logic ask, ring, answered, refused, queued, take, finished, recorded, start, read;
   doorbell_t doorbell, next_command, command;
   status_t status;
   outcome_t outcome;
   events_t events;
   settings_t settings;
-  row_t first_row, read_row, write_row;
+  row_t first_row, read_row;
   pass_t pass;
-  request_t [UNITS-1:0] requests;
-  logic playing;
+  logic playing, moves, has_room, occupied;
   /* verilator lint_off UNUSEDSIGNAL */
+  logic write;
+  row_t write_row;
+  request_t [UNITS-1:0] requests;
   reply_t [UNITS-1:0] replies;
   logic begins;
   logic [31:0] count;
@@ -126,7 +128,7 @@ module pipeline
           busy_clocks: busy,
           commands: recorded,
           refusals: answered && refused,
-          rows: read || playing,
+          rows: moves || playing,
           read_clocks: reading,
           read_beats: s_axi_rvalid && s_axi_rready,
           write_beats: s_axi_wvalid && s_axi_wready
@@ -134,13 +136,14 @@ module pipeline
 
   // Lanes
 
-  logic [UNITS-1:0] mask, ended;
+  logic [UNITS-1:0] mask, done, ended;
+  row_t [UNITS-1:0] done_rows;
   logic [UNITS-1:0][ACTION_BITS-1:0] actions;
   logic [UNITS-1:0][63:0] seeds;
   lane_t [UNITS-1:0] lanes, lanes_next;
   own_t [UNITS-1:0] owns;
   result_t [UNITS-1:0] results;
-  sight_t [UNITS-1:0] final_sights;
+  final_t [UNITS-1:0] final_records;
 
   input_column #(.REGION(REGION_ACTIONS), .BITS(ACTION_BITS)) action_memory (
       .read_data(actions),
@@ -158,16 +161,25 @@ module pipeline
   column #(.REGION(REGION_LANES), .BITS($bits(lane_t))) lane_memory (
       .bus_data(lane_data),
       .read_data(lanes),
-      .write({UNITS{write}}),
-      .write_row({UNITS{write_row}}),
+      .write(done),
+      .write_row(done_rows),
       .write_data(lanes_next),
       .*
   );
 
+`ifdef HAS_SEGMENTS
+  staged_compute units (.bus_data(memory_data), .*);
+
+  assign replies = '0;
+`else
   compute units (.*);
 
-  result_memory result_columns (.bus_data(result_data), .*);
-  final_memory final_column (.ended(write ? ended : '0), .bus_data(final_data), .*);
+  assign {done, done_rows} = {{UNITS{write}}, {UNITS{write_row}}};
+  assign {moves, has_room, occupied, memory_data} = {read, 2'b10, bus_data_t'(0)};
+`endif
+
+  result_memory result_columns (.write(done), .write_row(done_rows), .bus_data(result_data), .*);
+  final_memory final_column (.bus_data(final_data), .*);
 
   // Whole episodes, under a policy
 

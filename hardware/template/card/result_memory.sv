@@ -8,8 +8,8 @@ module result_memory
   import protocol_pkg::*;
 (
     input  logic                  clock,
-    input  logic                  write,
-    input  row_t                  write_row,
+    input  logic      [UNITS-1:0] write,
+    input  row_t      [UNITS-1:0] write_row,
     input  result_t   [UNITS-1:0] results,
     input  bus_read_t             bus_read,
     output bus_data_t             bus_data
@@ -40,8 +40,6 @@ module result_memory
           };
 
       output_column #(.REGION(REGION_RESULTS), .BITS(8 * BYTES)) part (
-          .write({UNITS{write}}),
-          .write_row({UNITS{write_row}}),
           .bus_read(own_read),
           .bus_data(column_data[digit]),
           .*

@@ -2,7 +2,8 @@
 //
 // Rows go in waves of as many as the units hold at once. With frame skip a wave goes round once
 // for each tick before the next wave starts, so the units stay full and no memory holds a
-// half-finished step.
+// half-finished step. With rules in segments, the units take each lane round themselves, so a row
+// goes in once, when they have room.
 module sequencer
   import build_pkg::*;
   import card_pkg::*;
@@ -33,6 +34,8 @@ module sequencer
     output pass_t     pass,       // comes with that row's data
     output logic      write,      // a row's last pass is leaving the units
     output row_t      write_row,
+    input  logic      has_room,
+    input  logic      occupied,   // only with rules in segments
 
     output logic        begins,  // an evaluation of `count` jobs
     output logic [31:0] count,
@@ -81,7 +84,7 @@ module sequencer
     last_lane <= LANE_BITS'(32'(command.slot) * TILE_LANES + descriptor.count - 1);
     count_fits <= descriptor.count != 0 && descriptor.count <= (evaluates ? JOBS : LANES);
     skip_fits <= !steps || settings.frame_skip != 0 && settings.frame_skip <= MAX_FRAME_SKIP;
-    passes <= steps ? passes_t'(settings.frame_skip) : 1;
+    passes <= steps && !IS_STAGED ? passes_t'(settings.frame_skip) : 1;
   end
 
   // The command's progress.
@@ -113,7 +116,7 @@ module sequencer
       end
       RUN: if (issued_all) state <= DRAIN;
       // The last row is in memory within four clocks, sooner than anyone can ask for it.
-      DRAIN: if (write && write_row == last_row) state <= FINISH;
+      DRAIN: if (IS_STAGED ? !occupied : write && write_row == last_row) state <= FINISH;
       PLAY: if (!playing) state <= FINISH;
       default: if (recorded) state <= IDLE;
     endcase
@@ -130,8 +133,8 @@ module sequencer
 
   wire at_last_row = read_row == last_row;
 
-  assign read = state == RUN && in_range;
-  assign issued_all = at_last_row && issued.last;
+  assign read = state == RUN && in_range && has_room;
+  assign issued_all = at_last_row && issued.last && has_room;
   assign issued.last = passes_left == 1;
   assign issued.first = passes_left == passes;
 
@@ -144,6 +147,8 @@ module sequencer
       {position, in_range} <= {position_t'(0), 1'b1};
       {read_row, wave_row} <= {2{first_row}};
       passes_left <= passes;
+    end else if (!has_room) begin
+      // The walk waits.
     end else if (position != position_t'(WAVE_ROWS - 1)) begin
       position <= position + 1'b1;
       if (at_last_row) in_range <= 1'b0;

@@ -1,0 +1,123 @@
+"""Rules with a memory and loops, which take a lane round its unit many times, against `cpu`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from fpga import maze
+from fpga.cards import TWO_UNITS, new_card
+from fpga.odd import assert_same, play, settings
+from support.per_lane import assert_each_lane_is_its_own, each
+from support.states import card_of, set_state
+
+import fpga_gym
+from fpga_gym.cli import main
+from fpga_gym_core import DeviceUnavailableError, Op, Request
+from fpga_gym_cpu.device import CpuDevice
+from fpga_gym_fpga.protocol import MAX_LANES
+from fpga_gym_fpga.rtl import Build, write_design
+
+MAZE, PATH = maze.Maze.design, maze.__file__
+
+
+@pytest.fixture
+def card():
+    return new_card(MAZE, TWO_UNITS)
+
+
+@pytest.fixture(autouse=True)
+def sim_is_that_card(monkeypatch):
+    for name in ("units", "lanes", "bus_bits"):
+        monkeypatch.setenv(f"FPGA_GYM_SIM_{name.upper()}", str(getattr(TWO_UNITS, name)))
+
+
+class OnCpu:
+    """The `cpu` device as the model that `play` takes."""
+
+    def __init__(self, design, count):
+        self.design, self.lanes = design, range(count)
+        lanes = CpuDevice().open(Request(design, count))
+        self.seed, self.run, self.read = lanes.seed, lanes.run, lanes.read
+
+
+def started(card, count):
+    lanes = card.open(Request(MAZE, count))
+    lanes.seed(np.arange(count, dtype=np.uint64), None)
+    lanes.run(Op.RESET, settings(MAZE), None, None)
+    return lanes
+
+
+@pytest.mark.parametrize("count", [1, 127])
+def test_random_commands_match_the_cpu(card, count):
+    neighbour = card.open(Request(MAZE, 64))
+    play(card.open(Request(MAZE, count)), OnCpu(MAZE, count), 40, np.random.default_rng(count))
+    assert not neighbour.read().any()
+
+
+def test_written_lanes_read_back_with_their_memories(card):
+    lanes = card.open(Request(MAZE, 131))
+    records = started(new_card(MAZE, TWO_UNITS), 131).read()
+    memories = records[:, MAZE.register_words :]
+    memories[:] = np.random.default_rng(0).integers(0, 2**32, memories.shape, np.uint32)
+    lanes.write(records)
+    assert_same(lanes.read(), records)
+
+
+def test_a_read_waits_for_the_command_that_changes_the_memory(card):
+    lanes = started(card, 64)
+    lanes.submit(Op.RESET, settings(MAZE), None, None)
+    early = lanes._read(lanes._wire.lane_parts.popitem()[0], 64).copy()
+    after = started(new_card(MAZE, TWO_UNITS), 64)
+    after.run(Op.RESET, settings(MAZE), None, None)
+    expected = after.read()[:, MAZE.register_words :]
+    np.testing.assert_array_equal(early.view("<u4")[:, : MAZE.memory_words], expected)
+
+
+def test_only_the_lanes_that_reset_pay_for_it(card):
+    lanes = started(card, 192)
+
+    def passes(mask):
+        before = card.counters()["rows"]
+        lanes.run(Op.RESET, settings(MAZE), None, mask)
+        return card.counters()["rows"] - before
+
+    none, one = (passes(np.arange(192) < count) for count in (0, 1))
+    assert none < 5 * 192
+    assert maze.CELLS < one - none < 10 * maze.CELLS
+
+
+def test_a_reset_of_the_card_in_mid_command_leaves_nothing_on_its_way(card):
+    started(card, 192).submit(Op.RESET, settings(MAZE), None, None)
+    card.counters()  # which takes some clocks
+    card.link.reset()
+    play(card.open(Request(MAZE, 9)), OnCpu(MAZE, 9), 5, np.random.default_rng(0))
+
+
+def test_a_fault_names_its_line_as_on_the_cpu():
+    def error_on(device):
+        envs = fpga_gym.make_vec(PATH, 3, runs_on=device, seed=0)
+        envs.reset()
+        set_state(envs, fuel=[1, 15, 1])
+        with pytest.raises(fpga_gym.DesignError, match="IndexError") as caught:
+            envs.step(np.zeros(3, int))
+        return str(caught.value), envs.snapshot().lanes["elapsed"].tolist()
+
+    assert error_on("sim") == error_on("cpu")
+
+
+def test_each_lane_keeps_its_own_time_limit_through_its_passes():
+    limits = each(max_episode_steps=np.arange(7) + 1)
+    envs = fpga_gym.make_vec(PATH, 7, runs_on="sim", frame_skip=2, **limits)
+    assert card_of(envs._batch).identity.own_words
+    assert_each_lane_is_its_own(envs)
+
+
+def test_a_policy_is_played_through_steps():
+    found, expected = (fpga_gym.evaluate(PATH, "random", 9, seed=0, runs_on=on) for on in ("sim", "cpu"))
+    assert found.runs_on == "sim"
+    np.testing.assert_array_equal(found.returns, expected.returns)
+
+
+def test_a_network_beside_them_is_refused(capsys):
+    assert main(["synth", PATH, "--policy", "4"]) == 1
+    assert "whose rules take many passes" in capsys.readouterr().err
