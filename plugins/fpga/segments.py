@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from fpga_gym_hardware.translated import Staging
@@ -14,10 +15,12 @@ if TYPE_CHECKING:
 def package(staging: Staging, memory_words: int) -> str:
     """The text of `plan_pkg.sv`."""
     functions = "\n".join(_function(role, plan) for role, plan in staging.plans.items())
+    starts = ", ".join(map(str, accumulate(held_bits(staging), initial=0)))
     return f"""\
 // Generated: the segments of the rules.
 package plan_pkg;
   localparam int HELD = {staging.held};
+  localparam int HELD_STARTS[HELD+1] = '{{{starts}}};
   localparam int LOADS = {staging.loads};
   localparam int STORES = {staging.stores};
   localparam int LAST_WORD = {max(memory_words - 1, 0)};
@@ -27,6 +30,15 @@ package plan_pkg;
 
 {functions}endpackage
 """
+
+
+def held_bits(staging: Staging) -> list[int]:
+    """How much of each word of `held` a lane has to carry."""
+    most = [1] * staging.held
+    for segment in (segment for plan in staging.plans.values() for segment in plan):
+        for word, (bits, _) in zip(segment.held, segment.kinds, strict=True):
+            most[word] = max(most[word], bits)
+    return most
 
 
 def _function(role: str, plan: Sequence[Plan]) -> str:

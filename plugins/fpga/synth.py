@@ -12,6 +12,7 @@ from fpga_gym_core import Command, Design
 from fpga_gym_core.registry import registry
 from fpga_gym_fpga.network.flag import add_policy_argument, network_shape
 from fpga_gym_fpga.rtl import TOP, Build, write_design
+from fpga_gym_kit.terminal import print_table
 
 _FORMAT_VERSION = 1
 _LABELS = {
@@ -46,6 +47,9 @@ class Synth(Command):
         parser.add_argument(
             "--route", action="store_true", help="also place and route on an ECP5; takes minutes"
         )
+        parser.add_argument(
+            "--boards", action="store_true", help="instead, find the size that fits each board"
+        )
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
         parser.add_argument(
             "--keep", type=Path, metavar="FOLDER", help="leave the Verilog and the logs there"
@@ -57,6 +61,8 @@ class Synth(Command):
             key: getattr(arguments, key) for key in ("units", "lanes", "bus_bits", "clock_mhz")
         }
         build = Build(**sizes, network=network_shape(arguments))
+        if arguments.boards:
+            return _report_boards(design, build.network, arguments)
         with tempfile.TemporaryDirectory(prefix="fpga-gym-") as scratch:
             folder = arguments.keep or Path(scratch)
             figures = _synthesise(design, build, folder, route=arguments.route)
@@ -64,6 +70,43 @@ class Synth(Command):
         report |= {"policy": arguments.policy} if build.network else {}
         print(json.dumps(report, indent=2) if arguments.json else _as_text(report))
         return int(arguments.route and report["route"]["mhz"] < arguments.clock_mhz)
+
+
+def _report_boards(design: Design, network: tuple[int, ...], arguments: argparse.Namespace) -> int:
+    from fpga_gym_fpga.project.board import board_names
+
+    fits = {name: _fit(design, network, name) for name in board_names()}
+    if arguments.json:
+        report = {"version": _FORMAT_VERSION, "env": arguments.env, "boards": fits}
+        print(json.dumps(report, indent=2))
+        return 0
+    headers = ["Board", "units", "lanes", "LUT", "FF", "DSP48", "BRAM"]
+    rows = [
+        (name, str(fit["units"]), f"{fit['lanes']:,}")
+        + tuple(f"{fit['share'][it]:.0%}" for it in ("lut", "ff", "dsp", "bram"))
+        for name, fit in fits.items()
+        if "share" in fit
+    ]
+    print_table(headers, rows, numbers=headers[1:])
+    for fit in fits.values():
+        if "why" in fit:
+            print(fit["why"])
+    return 0
+
+
+def _fit(design: Design, network: tuple[int, ...], name: str) -> dict[str, Any]:
+    """The size that `fpga-gym build` chooses for that board, or why there is none."""
+    from fpga_gym_fpga.project import sizing  # it imports the compiler
+    from fpga_gym_fpga.project.board import load_board
+
+    board = load_board(name)
+    base = Build(bus_bits=board.link.bus_bits, clock_mhz=board.clock_mhz, network=network)
+    try:
+        build, used = sizing.size(design, board, base, None, None)
+    except sizing.NoFitError as error:
+        return {"units": 0, "lanes": 0, "why": str(error)}
+    share = {resource: used[resource] / board.capacity[resource] for resource in used}
+    return {"units": build.units, "lanes": build.lanes, "used": used, "share": share}
 
 
 def _synthesise(design: Design, build: Build, folder: Path, *, route: bool) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from support.states import card_of, set_state
 
 import fpga_gym
 from fpga_gym.cli import main
-from fpga_gym_core import DeviceUnavailableError, Op, Request
+from fpga_gym_core import DesignError, DeviceUnavailableError, Op, Request
 from fpga_gym_cpu.device import CpuDevice
 from fpga_gym_fpga.protocol import MAX_LANES
 from fpga_gym_fpga.rtl import Build, write_design
@@ -98,7 +98,7 @@ def test_a_fault_names_its_line_as_on_the_cpu():
         envs = fpga_gym.make_vec(PATH, 3, runs_on=device, seed=0)
         envs.reset()
         set_state(envs, fuel=[1, 15, 1])
-        with pytest.raises(fpga_gym.DesignError, match="IndexError") as caught:
+        with pytest.raises(DesignError, match="IndexError") as caught:
             envs.step(np.zeros(3, int))
         return str(caught.value), envs.snapshot().lanes["elapsed"].tolist()
 
@@ -113,7 +113,9 @@ def test_each_lane_keeps_its_own_time_limit_through_its_passes():
 
 
 def test_a_policy_is_played_through_steps():
-    found, expected = (fpga_gym.evaluate(PATH, "random", 9, seed=0, runs_on=on) for on in ("sim", "cpu"))
+    found, expected = (
+        fpga_gym.evaluate(PATH, "random", 9, seed=0, runs_on=on) for on in ("sim", "cpu")
+    )
     assert found.runs_on == "sim"
     np.testing.assert_array_equal(found.returns, expected.returns)
 

@@ -29,11 +29,6 @@ package card_pkg;
   localparam int ROWS = LANES / UNITS;  // a row is the lanes that enter the units in one clock
   localparam int COLUMN_CLOCKS = 4;  // from asking a column for data to having it
 
-  /* verilator lint_off UNUSEDPARAM */
-  // For rules in segments: enough lanes on their way through a unit to fill it, and the way back.
-  localparam int UNIT_LANES = 1 << $clog2(LATENCY + 16);
-  /* verilator lint_on UNUSEDPARAM */
-
   typedef logic [index_bits(TILES)-1:0] tile_t;
   typedef logic [index_bits(ROWS)-1:0] row_t;
 

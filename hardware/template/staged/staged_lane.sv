@@ -40,10 +40,11 @@ module staged_lane
   // Each of the rules' modules computes its segment of this number, and the phase picks one.
 
   wire [15:0] segment = now.segment;
-  wire [HELD-1:0][31:0] held = now.held;
   wire lane_t lane = now.lane;
   wire tally_t tally = now.tally;
 
+  logic [HELD-1:0][31:0] held;
+  logic [$bits(now.held)-1:0] held_next;
   loaded_t loaded;
   effect_t of_tick, of_reset, of_observe, effect;
   lane_t seeded, ticked, restarted;
@@ -51,6 +52,13 @@ module staged_lane
   plan_t plan;
 
   for (genvar i = 0; i < LOADS; i++) assign loaded[i] = now.asked[i] ? answer[i] : now.loaded[i];
+
+  for (genvar i = 0; i < HELD; i++) begin : g_held
+    localparam int LOW = HELD_STARTS[i], BITS = HELD_STARTS[i+1] - LOW;
+
+    assign held[i] = 32'(now.held[LOW+:BITS]);
+    assign held_next[LOW+:BITS] = effect.held[i][BITS-1:0];
+  end
 
   `define EFFECT(it) \
     .held_next(it.held), .addresses(it.addresses), .stores(it.stores), .again(it.again)
@@ -84,14 +92,14 @@ module staged_lane
     assign addresses[i] = inside_memory(effect.addresses[i]);
     assign missing[i] = i < plan.loads && (now.asked == 0 || addresses[i] != now.addresses[i]);
     assign errand.wanted[i] = missing[i];
-    assign errand.accesses[i] = '{address: addresses[i], default: '0};
+    assign errand.loads[i] = addresses[i];
   end
 
   for (genvar i = 0; i < STORES; i++) begin : g_store
     wire store_t store = effect.stores[i];
 
     assign errand.wanted[LOADS+i] = counts && store.mask != 0;
-    assign errand.accesses[LOADS+i] = '{store.value, store.mask, inside_memory(store.address)};
+    assign errand.stores[i] = '{store.value, store.mask, inside_memory(store.address)};
   end
 
   // What comes next
@@ -103,7 +111,7 @@ module staged_lane
   always_comb begin
     next = now;
     {next.asked, next.addresses, next.loaded} = {missing, addresses, loaded};
-    if (counts) {next.segment, next.held} = {following, effect.held};
+    if (counts) {next.segment, next.held} = {following, held_next};
     if (ends_phase) begin
       next.phase = SHOWING;
       if (now.phase == BEGINNING) begin

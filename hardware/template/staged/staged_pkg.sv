@@ -6,6 +6,7 @@ package staged_pkg;
   import plan_pkg::*;
 
   localparam int ACCESSES = LOADS + STORES;
+  localparam int UNIT_LANES = 64;  // the most that are on their way round a unit. A LUT is this deep
 
   typedef logic [LAST_WORD > 0 ? $clog2(LAST_WORD + 1) - 1 : 0:0] address_t;
   typedef logic [LOADS-1:0][31:0] loaded_t;
@@ -30,7 +31,7 @@ package staged_pkg;
     logic [LOADS-1:0] asked;  // the loads that the last pass asked for
     address_t [LOADS-1:0] addresses;  // and all those that it had in mind
     loaded_t loaded;
-    logic [HELD-1:0][31:0] held;
+    logic [HELD_STARTS[HELD]-1:0] held;  // of each word, only the bits that are read
   } progress_t;
 
   // It reads a word, and replaces the bits in `mask`. `value` has no others.
@@ -41,8 +42,9 @@ package staged_pkg;
 
   // What a pass asks of its lane's memory: some of its loads, or else some of its stores.
   typedef struct packed {
-    logic [ACCESSES-1:0] wanted;
-    access_t [ACCESSES-1:0] accesses;  // the loads first
+    logic [ACCESSES-1:0] wanted;  // the loads first
+    access_t [STORES-1:0] stores;
+    address_t [LOADS-1:0] loads;
   } errand_t;
 
 endpackage

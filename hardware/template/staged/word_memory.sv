@@ -69,7 +69,8 @@ module word_memory
 
   always_comb begin
     access = '0;
-    for (int i = 0; i < ACCESSES; i++) if (chosen[i]) access |= in_hand.accesses[i];
+    for (int i = 0; i < LOADS; i++) access.address |= chosen[i] ? in_hand.loads[i] : '0;
+    for (int i = 0; i < STORES; i++) access |= chosen[LOADS+i] ? in_hand.stores[i] : '0;
   end
 
   always_ff @(posedge clock) begin

@@ -14,6 +14,7 @@ from fpga_gym_core import Design, DesignError
 from fpga_gym_fpga import synth_count
 from fpga_gym_fpga.project import surroundings
 from fpga_gym_fpga.project.board import RESOURCES, Board
+from fpga_gym_fpga.protocol import TILE_LANES
 from fpga_gym_fpga.rtl import Build, design_key, write_design
 from fpga_gym_kit.cache import cached_file, digest
 
@@ -28,6 +29,10 @@ _BRAM_DEPTH = 512  # at its widest. Fewer lanes for each unit save no block RAM.
 Counts = Mapping[str, float]
 
 
+class NoFitError(DesignError):
+    """Even the smallest of the sizes that were allowed is too large."""
+
+
 class Size(NamedTuple):
     build: Build
     used: Counts  # with what the board reserves
@@ -35,13 +40,13 @@ class Size(NamedTuple):
 
 def size(design: Design, board: Board, base: Build, units: int | None, lanes: int | None) -> Size:
     """The most units that fit, and then the most lanes. `base` has the other parameters."""
-    choices = _choices(base, units, lanes)
+    choices = _choices(design, base, units, lanes)
     unit, smallest = count_unit(design, base), choices[-1]
     for build in choices:
         used = _total(board, build, unit, count_rest(design, build))
         if not (over := _exceeded(used, board, build, smallest)):
             return Size(build, used)
-    raise DesignError(
+    raise NoFitError(
         f"{design.name} does not fit the {board.title} with --units {build.units} and --lanes "
         f"{build.lanes}: it needs at least {used[over[0]]:,.0f} {over[0]}, and there are "
         f"{board.capacity[over[0]]:,.0f}"
@@ -61,12 +66,13 @@ def count_rest(design: Design, build: Build) -> Counts:
     return dict.fromkeys(RESOURCES, 0) | surroundings.estimate(design, build)
 
 
-def _choices(base: Build, units: int | None, lanes: int | None) -> list[Build]:
-    """Best first."""
+def _choices(design: Design, base: Build, units: int | None, lanes: int | None) -> list[Build]:
+    """Best first. A block RAM's depth is a power of two, but a lane's memory fills many."""
+    counts = range(_LANES[0], 0, -TILE_LANES) if design.memory_words else _LANES
     return [
         dataclasses.replace(base, units=some_units, lanes=some_lanes)
         for some_units in (_UNITS if units is None else [units])
-        for some_lanes in (_LANES if lanes is None else [lanes])
+        for some_lanes in (counts if lanes is None else [lanes])
         if units or lanes or some_units == 1 or some_lanes >= some_units * _BRAM_DEPTH
     ]
 

@@ -21,6 +21,7 @@ from fpga_gym_fpga.xdma import sysfs
 from fpga_gym_fpga.xdma.leases import NodeLeases
 from fpga_gym_fpga.xdma.link import XdmaLink
 from fpga_gym_fpga.xdma.nodes import card_indexes, node_folder
+from fpga_gym_hardware.translated import staging_of
 from fpga_gym_kit.rates import faster_than_cpu
 
 T = TypeVar("T")
@@ -64,7 +65,10 @@ class XdmaDevice(Device):
     def bid(self, rehearsal: Rehearsal) -> Bid:
         return _on_first(None, lambda index: _bid_of(index, rehearsal))
 
-    def evaluate(self, trial: Trial) -> str:
+    def evaluate(self, trial: Trial) -> str | None:
+        if staging_of(trial.design):  # no card has a network beside such rules
+            return None
+
         def evaluate_on(index: int) -> str:
             with contextlib.closing(XdmaCard(index)) as card:
                 return card.evaluate(trial)
