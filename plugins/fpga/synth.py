@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fpga_gym_core import Command, Design
+from fpga_gym_core import Command, Configuration, Design
 from fpga_gym_core.registry import registry
 from fpga_gym_fpga.network.flag import add_policy_argument, network_shape
 from fpga_gym_fpga.rtl import TOP, Build, write_design
-from fpga_gym_kit.terminal import print_table
+from fpga_gym_kit.terminal import add_set_argument, print_table
 
 _FORMAT_VERSION = 1
 _LABELS = {
@@ -44,6 +44,7 @@ class Synth(Command):
             explained = f"{meaning} (default: {default})"
             parser.add_argument(flag, type=kind, default=default, metavar="N", help=explained)
         add_policy_argument(parser)
+        add_set_argument(parser)
         parser.add_argument(
             "--route", action="store_true", help="also place and route on an ECP5; takes minutes"
         )
@@ -56,16 +57,16 @@ class Synth(Command):
         )
 
     def run(self, arguments: argparse.Namespace) -> int:
-        design = registry().envs[arguments.env].env.design
+        core = Configuration(*registry().envs[arguments.env], dict(arguments.set)).core
         sizes = {
             key: getattr(arguments, key) for key in ("units", "lanes", "bus_bits", "clock_mhz")
         }
-        build = Build(**sizes, network=network_shape(arguments))
+        build = Build(**sizes, network=network_shape(arguments, core))
         if arguments.boards:
-            return _report_boards(design, build.network, arguments)
+            return _report_boards(core.design, build.network, arguments)
         with tempfile.TemporaryDirectory(prefix="fpga-gym-") as scratch:
             folder = arguments.keep or Path(scratch)
-            figures = _synthesise(design, build, folder, route=arguments.route)
+            figures = _synthesise(core.design, build, folder, route=arguments.route)
         report = {"version": _FORMAT_VERSION, "env": arguments.env, **sizes, **figures}
         report |= {"policy": arguments.policy} if build.network else {}
         print(json.dumps(report, indent=2) if arguments.json else _as_text(report))
@@ -80,10 +81,10 @@ def _report_boards(design: Design, network: tuple[int, ...], arguments: argparse
         report = {"version": _FORMAT_VERSION, "env": arguments.env, "boards": fits}
         print(json.dumps(report, indent=2))
         return 0
-    headers = ["Board", "units", "lanes", "LUT", "FF", "DSP48", "BRAM"]
+    shown = ("lut", "ff", "dsp", "bram")
+    headers = ["Board", "units", "lanes", *shown]
     rows = [
-        (name, str(fit["units"]), f"{fit['lanes']:,}")
-        + tuple(f"{fit['share'][it]:.0%}" for it in ("lut", "ff", "dsp", "bram"))
+        [name, str(fit["units"]), f"{fit['lanes']:,}", *(f"{fit['share'][it]:.0%}" for it in shown)]
         for name, fit in fits.items()
         if "share" in fit
     ]

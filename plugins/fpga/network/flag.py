@@ -5,8 +5,7 @@ import re
 
 from gymnasium import spaces
 
-from fpga_gym_core import Configuration, InvalidValueError
-from fpga_gym_core.registry import registry
+from fpga_gym_core import EnvCore, InvalidValueError
 from fpga_gym_kit import players
 
 
@@ -19,13 +18,12 @@ def add_policy_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def network_shape(arguments: argparse.Namespace) -> tuple[int, ...]:
+def network_shape(arguments: argparse.Namespace, core: EnvCore) -> tuple[int, ...]:
     """The width of each layer, with outputs for the env's actions. Without the flag, none."""
     if (text := arguments.policy) is None:
         return ()
     if not re.fullmatch(r"linear|\d{1,5}(x\d{1,5})*", text):
         raise InvalidValueError(f"--policy must be such as 16, 64x64 or linear, not {text!r}")
-    core = Configuration(*registry().envs[arguments.env], {}).core
     space = core.action_space()
     space = players.share(space, 0) if core.signature.movers > 1 else space
     if not isinstance(space, spaces.Discrete) and not core.design.action_field.scalar.is_float:

@@ -6,11 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from fpga_gym_core import Command, DesignError, InvalidValueError
+from fpga_gym_core import Command, Configuration, DesignError, InvalidValueError
 from fpga_gym_core.registry import registry
 from fpga_gym_fpga.network.flag import add_policy_argument, network_shape
 from fpga_gym_fpga.rtl import Build
-from fpga_gym_kit.terminal import print_table
+from fpga_gym_kit.terminal import add_set_argument, print_table
 
 _VIVADO = ("vivado", "-mode", "batch", "-source", "build.tcl")
 _SLOWEST_MHZ = 10  # about the least that an MMCM makes
@@ -33,6 +33,7 @@ class BuildProject(Command):
         add("--clock-mhz", type=float, metavar="N", help="the pipeline's (default: the board's)")
         add("--slow-link", action="store_true", help="if the PCIe circuit misses timing")
         add_policy_argument(parser)
+        add_set_argument(parser)
         add("--per-lane", action="store_true", help="keep options for each lane on the card")
         add("-o", "--output", type=Path, metavar="FOLDER", help="default: such as cartpole-acorn")
         add("--no-vivado", action="store_true", help="only write the project")
@@ -41,7 +42,8 @@ class BuildProject(Command):
         from fpga_gym_fpga.project import sizing, write  # they import the compiler
         from fpga_gym_fpga.project.board import load_board
 
-        design, board = registry().envs[arguments.env].env.design, load_board(arguments.board)
+        core = Configuration(*registry().envs[arguments.env], dict(arguments.set)).core
+        design, board = core.design, load_board(arguments.board)
         if arguments.slow_link:
             board = board.with_slow_link()
         folder = arguments.output or Path(f"{design.name}-{board.name}")
@@ -55,7 +57,7 @@ class BuildProject(Command):
         base = Build(
             bus_bits=board.link.bus_bits,
             clock_mhz=max(clock, board.clock_mhz),
-            network=network_shape(arguments),
+            network=network_shape(arguments, core),
             per_lane=arguments.per_lane,
         )
         size = sizing.size(design, board, base, arguments.units, arguments.lanes)
