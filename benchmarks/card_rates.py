@@ -38,7 +38,7 @@ def print_counters() -> None:
     print("| Units | Bus bits | Pipelined for | Latency | Clocks/step | Bus fill | Bytes/step |")
     print("|---|---|---|---|---|---|---|")
     for build in BUILDS:
-        latency, clocks, fill, size = count(build)
+        _, latency, clocks, fill, size = count(build)
         print(
             f"| {build.units} | {build.bus_bits} | {build.clock_mhz:g} MHz "
             f"| {latency} | {clocks:.3f} | {fill:.1%} | {size:.2f} |"
@@ -51,7 +51,8 @@ def print_rates() -> None:
     boards.sort(key=lambda board: board.link.gigabytes_per_second)
     env_ids = {}
     for env, variant in registry().envs.values():
-        if "frame_skip" not in variant.keywords:  # the strategy games have their own benchmark
+        # The strategy games and Craftax have benchmarks of their own.
+        if "frame_skip" not in variant.keywords and not env.design.memory_words:
             env_ids.setdefault(env.design, variant.id)
     print(f"Projected M steps/s at {LANES:,} lanes on one unit, and the link's limit:\n")
     print("| Env | Clocks/step | Bytes/step |", *(f"`{board.name}` |" for board in boards))
