@@ -1,6 +1,7 @@
 """Rules with a memory and loops, which take a lane round its unit many times, against `cpu`."""
 
-from dataclasses import replace
+import json
+import re
 
 import numpy as np
 import pytest
@@ -14,8 +15,12 @@ import fpga_gym
 from fpga_gym.cli import main
 from fpga_gym_core import DesignError, DeviceUnavailableError, Op, Request
 from fpga_gym_cpu.device import CpuDevice
-from fpga_gym_fpga.protocol import MAX_LANES
+from fpga_gym_fpga import rtl
+from fpga_gym_fpga.project import sizing
+from fpga_gym_fpga.project.board import RESOURCES
+from fpga_gym_fpga.protocol import Region
 from fpga_gym_fpga.rtl import Build, write_design
+from fpga_gym_fpga.wire import Wire
 
 MAZE, PATH = maze.Maze.design, maze.__file__
 
@@ -66,7 +71,8 @@ def test_written_lanes_read_back_with_their_memories(card):
 def test_a_read_waits_for_the_command_that_changes_the_memory(card):
     lanes = started(card, 64)
     lanes.submit(Op.RESET, settings(MAZE), None, None)
-    early = lanes._read(lanes._wire.lane_parts.popitem()[0], 64).copy()
+    early = np.zeros((64, Wire(MAZE).strides[Region.MEMORY]), np.uint8)
+    card.link.read_block(Region.MEMORY.address, early)
     after = started(new_card(MAZE, TWO_UNITS), 64)
     after.run(Op.RESET, settings(MAZE), None, None)
     expected = after.read()[:, MAZE.register_words :]
@@ -123,3 +129,24 @@ def test_a_policy_is_played_through_steps():
 def test_a_network_beside_them_is_refused(capsys):
     assert main(["synth", PATH, "--policy", "4"]) == 1
     assert "whose rules take many passes" in capsys.readouterr().err
+
+
+def test_more_memory_than_a_card_can_address_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(rtl, "MAX_MEMORY_BYTES", 1 << 20)
+    with pytest.raises(DeviceUnavailableError, match="at most 2,048 lanes of maze"):
+        write_design(MAZE, Build(lanes=2112), tmp_path)
+
+
+def test_each_board_gets_the_lanes_that_its_block_ram_holds(monkeypatch, capsys):
+    unit = dict.fromkeys(RESOURCES, 0) | {"dsp": 2000}  # stands in for Yosys's slow count
+    monkeypatch.setattr(sizing, "count_unit", lambda *_: unit)
+    assert main(["synth", PATH, "--boards", "--json"]) == 0
+    boards = json.loads(capsys.readouterr().out)["boards"]
+    assert {name: it["units"] for name, it in boards.items()} == {"acorn": 0, "u50": 2, "vc707": 1}
+    for fit in (boards["u50"], boards["vc707"]):
+        assert 0.7 < fit["share"]["bram"] <= sizing.FILL
+        assert 0.5 < fit["lanes"] * MAZE.memory_words / 1024 / fit["used"]["bram"] < 1
+    assert main(["synth", PATH, "--boards"]) == 0
+    text = capsys.readouterr().out
+    assert re.search(f"u50 +2 +{boards['u50']['lanes']:,}", text)
+    assert "maze does not fit the SQRL Acorn" in text

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fpga.maze import Maze
 from fpga.odd import TINY, WIDE
 from support.catalogue import design_of
 
@@ -26,6 +27,7 @@ def lint(files):
         (TINY, Build(units=16, lanes=protocol.MAX_LANES)),
         (WIDE, Build(units=2, lanes=192, bus_bits=256)),
         (TINY, Build(units=2, lanes=64, per_lane=True)),
+        (Maze.design, Build(units=2, lanes=192, bus_bits=256)),
         (design_of("Taxi-v4"), Build(units=2, lanes=64, bus_bits=512, network=(2, 6))),
     ],
 )

@@ -24,6 +24,9 @@ FILL = 0.8
 _UNIT, _AGENT = "compute_single", "agent_single"
 _UNITS = (16, 8, 4, 2, 1)
 _LANES = tuple(1 << power for power in range(16, 5, -1))
+_FINE_LANES = tuple(
+    n for n in range(_LANES[0], 0, -TILE_LANES) if n // (n & -n) < 16
+)  # 8 an octave
 _BRAM_DEPTH = 512  # at its widest. Fewer lanes for each unit save no block RAM.
 
 Counts = Mapping[str, float]
@@ -68,7 +71,7 @@ def count_rest(design: Design, build: Build) -> Counts:
 
 def _choices(design: Design, base: Build, units: int | None, lanes: int | None) -> list[Build]:
     """Best first. A block RAM's depth is a power of two, but a lane's memory fills many."""
-    counts = range(_LANES[0], 0, -TILE_LANES) if design.memory_words else _LANES
+    counts = _FINE_LANES if design.memory_words else _LANES
     return [
         dataclasses.replace(base, units=some_units, lanes=some_lanes)
         for some_units in (_UNITS if units is None else [units])
