@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fpga_gym_core import Design
 from fpga_gym_hardware import sources
-from fpga_gym_hardware.translated import in_verilog
+from fpga_gym_hardware.translated import in_verilog, staging_of
 from fpga_gym_kit.cache import digest
 from fpga_gym_kit.sources import with_includes
 
@@ -20,6 +20,8 @@ def fingerprint(design: Design) -> bytes:
     """A SHA-256 of the env's logic and layout."""
     design.require_language(["verilog"], "a card")
     hashes = [_template_hash(), *_hashes(in_verilog(design).sources, design.include_dirs)]
+    if staging_of(design):  # in place of `lane.sv`
+        hashes += _hashes(sources.STAGED_LANE)
     return hashlib.sha256(b"".join([_described(design), *hashes])).digest()
 
 

@@ -13,6 +13,7 @@ CARD = ROOT / "template" / "card"
 NETWORK = ROOT / "template" / "network"
 PER_LANE = ROOT / "template" / "per_lane"
 STAGED = ROOT / "template" / "staged"
+STAGED_LANE = [STAGED / name for name in ("staged_pkg.sv", "staged_lane.sv")]
 PACKAGES = [ROOT / "lib" / name for name in ("fixed_pkg.sv", "random_pkg.sv")]
 
 OPS = {f"OP_{op.name}": op.value for op in Op} | {"OP_SEED": 4}

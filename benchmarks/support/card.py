@@ -74,7 +74,7 @@ def count(
 
 
 def projected(counts: Counts, board: Board) -> tuple[float, float]:
-    """Steps a second: for one batch of all its lanes, with nothing overlapped; and the link's limit."""
+    """Steps a second: for all lanes as one batch, with no overlap; and the link's limit."""
     transfer = counts.bytes_per_step / (board.link.gigabytes_per_second * 1e9)
     compute = counts.clocks_per_step / (board.clock_mhz * 1e6)
     return 1 / (compute + transfer + CALL_SECONDS / counts.build.lanes), 1 / transfer

@@ -135,8 +135,8 @@ def _staged(design: Design) -> dict[str, str]:
     """The files of the module `staged_lane`, beyond the lane's, if the rules are in segments."""
     if (staging := staging_of(design)) is None:
         return {}
-    files = [sources.STAGED / f"{name}.sv" for name in ("staged_pkg", "staged_lane")]
-    return {"plan_pkg.sv": segments.package(staging, design.memory_words)} | _texts(files)
+    package = segments.package(staging, design.memory_words)
+    return {"plan_pkg.sv": package} | _texts(sources.STAGED_LANE)
 
 
 def _varied(design: Design, build: Build) -> dict[str, str]:

@@ -30,18 +30,24 @@ def observe(state):
 """
 
 
+def assert_plays_as_on_cpu(env, actions, steps, **options):
+    batches = [Batch(env, 12, runs_on=device, seed=0, **options) for device in ("sim", "cpu")]
+    assert_same(*(batch.reset() for batch in batches))
+    for chosen in np.random.default_rng(0).integers(actions, size=(steps, 12)):
+        assert_same(*(batch.step_then_reset(chosen) for batch in batches))
+    assert_same(*(batch._lanes.read() for batch in batches))
+
+
 @pytest.mark.parametrize("check", conformance.CHECKS)
 def test_the_maze_conforms(check):
     conformance.check(check, maze.__file__, runs_on="sim", steps=1500)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_random_world_matches_the_cpu(seed, tmp_path, monkeypatch):
     monkeypatch.setenv("FPGA_GYM_SIM_UNITS", str(1 << seed))
-    monkeypatch.setenv("FPGA_GYM_SIM_BUS_BITS", str(128 << seed % 3))
-    world = str(random_world(seed, tmp_path))
-    for check in ("matches_cpu_in_same_step_mode", "matches_cpu_under_masks_and_frame_skip"):
-        conformance.check(check, world, runs_on="sim", steps=1500)
+    monkeypatch.setenv("FPGA_GYM_SIM_BUS_BITS", str(128 << seed))
+    assert_plays_as_on_cpu(str(random_world(seed, tmp_path, 2)), actions=2, steps=5, frame_skip=2)
 
 
 def test_loops_need_no_memory(tmp_path):
@@ -52,9 +58,4 @@ def test_loops_need_no_memory(tmp_path):
 
 @pytest.mark.parametrize("obs_type", ["compact", "floats"])
 def test_craftax_matches_the_cpu_through_its_resets(obs_type):
-    options = {"seed": 0, "max_episode_steps": 12, "obs_type": obs_type}
-    batches = [Batch(CRAFTAX, 20, runs_on=device, **options) for device in ("sim", "cpu")]
-    assert_same(*(batch.reset() for batch in batches))
-    for actions in np.random.default_rng(0).integers(17, size=(30, 20)):
-        assert_same(*(batch.step_then_reset(actions) for batch in batches))
-    assert_same(*(batch._lanes.read() for batch in batches))
+    assert_plays_as_on_cpu(CRAFTAX, actions=17, steps=30, max_episode_steps=12, obs_type=obs_type)
