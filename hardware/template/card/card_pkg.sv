@@ -45,6 +45,13 @@ package card_pkg;
   // What a lane shows: its observation and then its infos, if it has any, each in whole bytes.
   typedef logic [8*(bytes_of(OBS_BITS)+(HAS_INFO ? bytes_of(INFO_BITS) : 0))-1:0] sight_t;
 
+  function automatic sight_t sight_of(logic [OBS_BITS-1:0] obs, logic [INFO_BITS-1:0] info);
+    return sight_t'({info, (8 * bytes_of(OBS_BITS))'(obs)});
+  endfunction
+
+  // An episode's last sight. Where lanes finish in any order, the lane's number follows it.
+  typedef logic [$bits(sight_t)+(IS_STAGED ? 32 : 0)-1:0] final_t;
+
   typedef struct packed {
     flags_t flags;
     logic [PLAYERS-1:0][31:0] reward;
@@ -73,13 +80,19 @@ package card_pkg;
       REGION_SEEDS: return LANES / BUS_BYTES * 8;
       REGION_LANES: return LANES / BUS_BYTES * stride_of($bits(lane_t));
       REGION_RESULTS: return LANES / BUS_BYTES * RESULT_BYTES;
-      REGION_FINALS: return LANES / BUS_BYTES * stride_of($bits(sight_t));
+      REGION_FINALS: return LANES / BUS_BYTES * stride_of($bits(final_t));
       REGION_JOBS: return JOBS * JOB_STRIDE / BUS_BYTES;
       REGION_WEIGHTS: return WEIGHT_BYTES / BUS_BYTES;
       REGION_SCORES: return JOBS * SCORE_STRIDE / BUS_BYTES;
       REGION_OWN: return OWN_WORDS > 0 ? LANES / BUS_BYTES * stride_of($bits(own_t)) : 0;
+      REGION_MEMORY: return MEMORY_WORDS > 0 ? LANES / BUS_BYTES * MEMORY_STRIDE : 0;
       default: return 0;
     endcase
+  endfunction
+
+  // Whether the bus and the units take turns at it.
+  function automatic logic holds_lanes(region_t region);
+    return region == REGION_LANES || MEMORY_WORDS > 0 && region == REGION_MEMORY;
   endfunction
 
   function automatic int most_beats();
