@@ -63,7 +63,7 @@ class Held:
         early = {
             (array, index): word
             for (array, index), word in stores.items()
-            if array.startswith("to held") and word.args and index not in whole | halves
+            if word.args and not _overwrites(array.removesuffix(SECOND), index, whole | halves)
         }
         late = {at: word for at, word in stores.items() if at not in early}
         function = printed(name, types, late, 2 if is_paired else 1, early)
@@ -83,6 +83,11 @@ class Held:
         else:
             return None
         return words.make(op, of=("held", place), low=word.low, high=word.high)
+
+
+def _overwrites(array: str, index: int, held: set[int]) -> bool:
+    """Whether a store could, of what the segment reads. Only an output "..._next" is an input too."""
+    return index in held if array == "to held" else array.endswith("_next")
 
 
 def _read(results: Sequence[Word], op: str) -> set[int]:

@@ -27,7 +27,7 @@ _SHORT_TICK = 400  # operations. Beside a longer tick, the stages around it cost
 def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None) -> str:
     """`netlists` are those of `stage_netlists`, if the caller has them already."""
     functions, stores = _functions(design, netlists or stage_netlists(design))
-    tick = functions["lane_tick"]
+    tick, staging = functions["lane_tick"], staging_of(design)
     cost = {name: function.operations for name, function in functions.items()}
     rows_cost = sum(column.offsets.size for column in design.columns) * 4
     row_bytes = [column.offsets.size * column.dtype.itemsize for column in design.columns]
@@ -44,7 +44,7 @@ def kernel_source(design: Design, netlists: Mapping[str, Netlist] | None = None)
         "TICK_COST": tick.operations,
         "TICK_PIECES": tick.pieces,
         "TICK_KEPT": tick.kept,
-        "TICK_LOOPS": int(staging_of(design) is not None),
+        "TICK_LOOPS": int(bool(staging and any(it.loops for it in staging.plans["tick"]))),
         "TICK_SPAN": tick.span,
         "PLAIN_SPAN": functions["plain_tick"].span if "plain_tick" in functions else 0,
         "OBSERVE_SPAN": functions["lane_observe"].span,

@@ -3,8 +3,10 @@
 
 #include "block.h"
 
-/* As many as share the cost of fetching a piece, and whose kept values still fit the cache. */
-#define TICK_VECTORS (TICK_PIECES > 1 ? MIN(8 * TICK_SPAN, BLOCK_VECTORS) : BLOCK_VECTORS)
+/* As many as share the cost of fetching a piece, and whose kept values still fit the cache. Loops
+ * take all, since the more lanes there are, the better those that loop fill a vector. */
+#define TICK_VECTORS                                                                               \
+    (TICK_PIECES > 1 && !TICK_LOOPS ? MIN(8 * TICK_SPAN, BLOCK_VECTORS) : BLOCK_VECTORS)
 
 /* What a vector of lanes has for the length of a step. */
 struct turn {

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import sys
 from collections.abc import Iterator, Mapping
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 
@@ -14,20 +14,28 @@ class Coverage:
     def __init__(self, functions: Mapping[ast.AST, str]) -> None:
         self._functions, self._files = functions, set(functions.values())
         self._seen: set[tuple[str, int]] = set()
+        self._unseen: dict[CodeType, set[int | None]] = {}
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        """Tracing is slow, so it stops once there is nothing left to find."""
         earlier = sys.gettrace()
-        sys.settrace(self._note if self.missed() else earlier)
+        sys.settrace(self._enter)
         try:
             yield
         finally:
             sys.settrace(earlier)
 
+    def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
+        """Tracing is slow, so it skips a function in which there is nothing left to find."""
+        if (code := frame.f_code) not in self._unseen:
+            lines = {line for *_, line in code.co_lines()} - {None}
+            self._unseen[code] = lines if code.co_filename in self._files else set()
+        return self._note(frame, event, None) if self._unseen[code] else None
+
     def _note(self, frame: FrameType, _: str, __: Any) -> Any:
         self._seen.add((frame.f_code.co_filename, frame.f_lineno))
-        return self._note if frame.f_code.co_filename in self._files else None
+        self._unseen[frame.f_code].discard(frame.f_lineno)
+        return self._note
 
     def missed(self) -> list[str]:
         """The first statement of each block that was never run, after its file and line."""

@@ -1,14 +1,14 @@
 """Runs rules in Python as CPython does, on the values that a lane would give them."""
 
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import NormalDist
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from fpga_gym_core import Array, Bits, Layout, Struct
+from fpga_gym_core import Array, Bits, Layout, Scalar, Struct
 
 _WORD = 2**32 - 1
 _CLOCK = ("elapsed", "time_limit")  # a parameter of such a name keeps its default, if it has one
@@ -104,6 +104,8 @@ def as_python(layout: Layout, fields: Mapping[str, Any], name: str = "") -> Any:
             return SimpleNamespace(**{k: built(m, _dotted(name, k), index) for k, m in members})
         if isinstance(layout, Bits):
             return int.from_bytes(np.packbits(fields[name][index], bitorder="little"), "little")
+        if isinstance(layout, Array) and isinstance(layout.element, Scalar):
+            return _grid(fields[name][index].tolist())
         if isinstance(layout, Array):
             return Grid(built(_row(layout), name, (*index, i)) for i in range(layout.shape[0]))
         return fields[name][index].item()
@@ -111,31 +113,36 @@ def as_python(layout: Layout, fields: Mapping[str, Any], name: str = "") -> Any:
     return built(layout, name, ())
 
 
+def _grid(rows: list[Any]) -> Grid:
+    return Grid(map(_grid, rows) if isinstance(rows[0], list) else rows)
+
+
 def as_fields(layout: Layout, value: Any, name: str) -> dict[str, Any]:
     """The reverse. A number is left as it is, whether or not it fits."""
     found: dict[str, list[Any]] = {field.name: [] for field in layout.fields(name)}
-    for field, number in _numbers(layout, value, name):
-        found[field].append(number)
+    for field, numbers in _numbers(layout, value, name):
+        found[field] += numbers
     return {
         field.name: np.array(found[field.name], object).reshape(field.shape)
         for field in layout.fields(name)
     }
 
 
-def _numbers(layout: Layout, value: Any, name: str) -> Iterator[tuple[str, Any]]:
+def _numbers(layout: Layout, value: Any, name: str) -> Iterator[tuple[str, Iterable[Any]]]:
     if isinstance(layout, Struct):
         members = value if isinstance(value, Mapping) else vars(value)
         for key, member in layout.members.items():
             yield from _numbers(member, members[key], _dotted(name, key))
     elif isinstance(layout, Bits):
         top = layout.bits - 1
-        yield from ((name, value >> i & 1 if i < top else value >> top) for i in range(layout.bits))
+        yield name, (value >> i & 1 if i < top else value >> top for i in range(layout.bits))
+    elif isinstance(layout, Array) and isinstance(row := _row(layout), Scalar):
+        yield name, value
     elif isinstance(layout, Array):
-        row = _row(layout)
         for each in value:
             yield from _numbers(row, each, name)
     else:
-        yield name, value
+        yield name, [value]
 
 
 def _row(array: Array) -> Layout:

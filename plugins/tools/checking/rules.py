@@ -45,9 +45,8 @@ class Comparison:
     def run(self, calls: int) -> None:
         """Raises at the first difference."""
         for step in play(self._batch, calls):
-            with self.coverage.watching():
-                for lane in range(self._batch.num_envs):
-                    self._compare(step, lane)
+            for lane in range(self._batch.num_envs):
+                self._compare(step, lane)
 
     def _compare(self, step: Step, lane: int) -> None:
         found = _lane(step.outcome, lane)
@@ -109,7 +108,9 @@ class Comparison:
             actions = self._view.actions(step.actions) if self._view else step.actions
             taken = {design.action_field.name: actions[lane].astype(design.action_field.dtype)}
             ports["action"] = as_python(design.action, taken, "action")
-        return results(design.rules, ports, as_python(design.state, after), design.info.bits > 0)
+        seen = as_python(design.state, after)
+        with self.coverage.watching():
+            return results(design.rules, ports, seen, design.info.bits > 0)
 
     def _as_shown(self, expected: Fields) -> Fields:
         """In the types, and through the view, that a step's outcome has."""
