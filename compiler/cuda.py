@@ -15,7 +15,6 @@ _OPERATORS = {
     "load": "{0}[{1}]",
     "share": "__ldg({0} + {1})",
     "fetch": "{1}[{0}]",
-    "recall": "{0}[{1}]",
     "lookup": "{1}[min({0}, {2} - 1u)]",
     "lookup_shared": "__ldg({1} + {2} + min({0}, {3} - 1u))",
     "add": "{0} + {1}",

@@ -187,6 +187,5 @@ _READERS: dict[str, Callable[..., Array]] = {
     "load": _load,
     "share": _load,
     "fetch": _fetch,
-    "recall": lambda inputs, port, address: inputs[port][..., address],
     "lookup_shared": _lookup_shared,
 }

@@ -19,7 +19,7 @@ SECOND = " next"  # ends the names of the second vector's arrays
 # Of the operations. With more left, the registers that two vectors take outweigh the saving.
 PAIRED_SHARE = 0.85
 
-_READING = ("load", "fetch", "recall")  # from an array of the lane's own
+_READING = ("load", "fetch")  # from an array of the lane's own
 _BITWISE = ("not", "and", "or", "xor", "select")
 _SHIFTS = ("shl", "shr", "sra")
 _CARRYING = ("add", "sub", "mul")

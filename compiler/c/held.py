@@ -63,18 +63,16 @@ class Held:
         early = {
             (array, index): word
             for (array, index), word in stores.items()
-            if word.args and not _overwrites(array.removesuffix(SECOND), index, whole | halves)
+            if word.args and not _must_wait(array.removesuffix(SECOND), index, whole | halves)
         }
         late = {at: word for at, word in stores.items() if at not in early}
         function = printed(name, types, late, 2 if is_paired else 1, early)
         return Segment(name, arrays, function, whole | halves, {index for _, index in changed})
 
     def _moved(self, in_loop: bool, words: Words, word: Word, _: Sequence[Word]) -> Word | None:
-        if word.op not in ("load", "recall"):
+        if word.op != "load":
             return None
         array, index = word.source
-        if word.op == "recall":
-            return words.make("fetch", words.constant(index), of=(array,)) if in_loop else None
         if array == "held":
             op, place = "kept" if index in self._halves else "load", 1 + index
         elif in_loop:
@@ -85,9 +83,9 @@ class Held:
         return words.make(op, of=("held", place), low=word.low, high=word.high)
 
 
-def _overwrites(array: str, index: int, held: set[int]) -> bool:
-    """Whether a store could, of what the segment reads. Only an output "..._next" is an input too."""
-    return index in held if array == "to held" else array.endswith("_next")
+def _must_wait(array: str, index: int, held: set[int]) -> bool:
+    """Whether a store could overwrite what the segment reads, or is to the last piece's own array."""
+    return index in held if array == "to held" else array == "to stores" or array.endswith("_next")
 
 
 def _read(results: Sequence[Word], op: str) -> set[int]:

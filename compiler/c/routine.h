@@ -6,27 +6,21 @@
 
 #include "vector.h"
 
-/* A lane's word 0 is `homes` words after `first`, and each further one is LANES on from the last. */
+/* Each lane's is `homes` words after `first`. */
 struct memory {
     vec homes;
     int32_t *first;
-    bool is_whole; /* the lanes are those of one vector, in order */
 };
 
-INLINE struct memory memory_at(const vec *words)
+/* Of a vector whose lanes' memories lie end to end. */
+INLINE struct memory memory_at(const vec *first, int words)
 {
-    return (struct memory){lane_numbers(), (int32_t *)words, true};
-}
-
-/* Only of a memory that is whole. */
-INLINE vec vec_recall(const struct memory *memory, int address)
-{
-    return ((const vec *)memory->first)[address];
+    return (struct memory){lane_numbers() * words, (int32_t *)first};
 }
 
 INLINE vec vec_fetch(vec address, const struct memory *memory)
 {
-    vec places = address * LANES + memory->homes;
+    vec places = address + memory->homes;
 #if LANES == 8 /* where a gather takes twice as long, on AMD's processors and on many of Intel's */
     __asm__("" : "+m"(places));
 #define WORD(i) _mm256_set1_epi32(memory->first[((uint32_t *)&places)[i]])
@@ -38,21 +32,15 @@ INLINE vec vec_fetch(vec address, const struct memory *memory)
 #endif
 }
 
-/* An address, a mask and a value for each store. Lanes that loop together mostly store together. */
+/* An address, a mask and a value for each store. */
 INLINE void commit(const struct memory *memory, const vec *stores, int count)
 {
     for (const vec *store = stores; store < stores + 3 * count; store += 3) {
-        unsigned some = vec_sign_bits(MASK(store[1] != 0));
-        if (some && memory->is_whole && !vec_sign_bits(MASK(store[0] != store[0][0]))) {
-            vec *words = (vec *)memory->first + store[0][0];
-            *words = *words & ~store[1] | store[2];
-            continue;
-        }
-        for (; some; some &= some - 1) {
+        const vec places = store[0] + memory->homes;
+        for (unsigned some = vec_sign_bits(MASK(store[1] != 0)); some; some &= some - 1) {
             const int i = __builtin_ctz(some);
-            const int32_t *own = (const int32_t *)store + i;
-            int32_t *word = memory->first + own[0] * LANES + memory->homes[i];
-            *word = *word & ~own[LANES] | own[2 * LANES];
+            int32_t *word = memory->first + ((const int32_t *)&places)[i];
+            *word = *word & ~((const int32_t *)&store[1])[i] | ((const int32_t *)&store[2])[i];
         }
     }
 }
@@ -72,7 +60,7 @@ struct group {
     vec *held;
     const vec *memory;
     ptrdiff_t pair_stride, memory_stride;
-    int count;
+    int memory_words, count;
 };
 
 INLINE vec *held_of(struct group group, const struct loop *loop, int vector)
@@ -80,13 +68,17 @@ INLINE vec *held_of(struct group group, const struct loop *loop, int vector)
     return group.held + vector / 2 * group.pair_stride + vector % 2 * loop->held_words;
 }
 
+INLINE struct memory memory_in(struct group group, int vector)
+{
+    return memory_at(group.memory + vector * group.memory_stride, group.memory_words);
+}
+
 INLINE void loop_in_place(struct group group, const struct loop *loop)
 {
     for (int i = 0; i < group.count; i += 2) {
         const int j = i + (i + 1 < group.count);
-        const struct memory memory[2] = {memory_at(group.memory + i * group.memory_stride),
-                                         memory_at(group.memory + j * group.memory_stride)};
-        loop->run(group.settings, (vec *[]){held_of(group, loop, i), held_of(group, loop, j)}, memory);
+        loop->run(group.settings, (vec *[]){held_of(group, loop, i), held_of(group, loop, j)},
+                  (struct memory[]){memory_in(group, i), memory_in(group, j)});
     }
 }
 
@@ -94,13 +86,14 @@ INLINE void loop_in_place(struct group group, const struct loop *loop)
 NOINLINE void loop_packed(struct group group, const struct loop *loop, const int *lanes, int count)
 {
     vec packed[2][loop->held_words];
-    struct memory memory[2] = {{.first = (int32_t *)group.memory}, {.first = (int32_t *)group.memory}};
+    struct memory memory[2] = {memory_in(group, 0), memory_in(group, 0)};
     int32_t *own[2 * LANES];
     const int vectors = count > LANES ? 2 : 1;
     for (int i = 0; i < vectors * LANES; i++) {
         const unsigned lane = lanes[i < count ? i : count - 1];
         own[i] = (int32_t *)held_of(group, loop, lane / LANES) + lane % LANES;
-        memory[i / LANES].homes[i % LANES] = lane / LANES * group.memory_stride * LANES + lane % LANES;
+        memory[i / LANES].homes[i % LANES] =
+            lane / LANES * group.memory_stride * LANES + lane % LANES * group.memory_words;
     }
     for (int v = 0; v < vectors; v++)
         for (const int *word = loop->reads; word < loop->reads + loop->read_count; word++) {

@@ -21,23 +21,23 @@ _OWN = {
 _EACH_VECTOR = "for (int v = 0; v <= last; v++)"
 
 
-def c_routine(name: str, routine: Routine, first_word: int, *, packed: bool = False) -> Function:
-    """As `c_function` with `pairs`. The memory is in "lane", from `first_word` on.
+def c_routine(name: str, routine: Routine, memory: range, *, packed: bool = False) -> Function:
+    """As `c_function` with `pairs`. Those vectors of "lane" hold the lanes' memories.
 
     The stores go there too, so it must be the same array as any output "lane_next". With `packed`
     it may be run by pieces, if `name_between(int piece, struct group)` follows each.
     """
-    return _Printer(name, routine, first_word, Held(name, routine, packed=packed)).function()
+    return _Printer(name, routine, memory, Held(name, routine, packed=packed)).function()
 
 
 class _Printer:
-    def __init__(self, name: str, routine: Routine, first_word: int, held: Held) -> None:
+    def __init__(self, name: str, routine: Routine, memory: range, held: Held) -> None:
         self._name, self._routine, self._held = name, routine, held
         given = {port: it for port, it in routine.segments[0].inputs.items() if port not in _OWN}
         self._types, _ = arrays_of(Program(given, routine.outputs))
         self._arrays = {port: f"a{number}" for number, port in enumerate(self._types)}
         self._lanes = [f"{self._arrays['lane']}_{v}" for v in (0, 1)]
-        self._memories = [f"{lane} + {first_word}" for lane in self._lanes]
+        self._memories, self._words = [f"{it} + {memory.start}" for it in self._lanes], len(memory)
         self._scratch = max(segment.function.kept for segment in held.segments)
         self._stores = f"vec stores[2][{3 * max(1, *(plan.stores for plan in routine.plan))}];"
 
@@ -48,7 +48,7 @@ class _Printer:
         arrays = [(f"{self._arrays[p]}_{v}", it) for v in (0, 1) for p, it in self._types.items()]
         parameters = ", ".join(f"{kind} *{array}" for array, kind in arrays)
         (first, second), settings = self._lanes, self._arrays["settings"]
-        group = f"{settings}_0, kept, {self._memories[0]}, 0, {second} - {first}"
+        group = f"{settings}_0, kept, {self._memories[0]}, 0, {second} - {first}, {self._words}"
         whole = [
             f"vec kept[{kept}];",
             f"for (int piece = 0; piece < {len(pieces)}; piece++) {{",
@@ -101,7 +101,7 @@ class _Printer:
                 yield f"{_EACH_VECTOR} commit(memory + v, stores[v], {plan.stores});"
 
     def _of(self, pieces: Sequence[Sequence[str]]) -> list[str]:
-        size, memories = self._held.size, (f"memory_at({it})" for it in self._memories)
+        size, memories = self._held.size, (f"memory_at({it}, {self._words})" for it in self._memories)
         lines = [
             *(
                 f"{self._types[p]} *const {a}[] = {{{a}_0, {a}_1}};"

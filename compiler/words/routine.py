@@ -114,12 +114,10 @@ def _fetching(program: Program, memory_words: int) -> Program:
         return words.select(words.less(address, last, signed=False), address, last)
 
     for word in in_order(program.results):
-        if word.op != "load" or word.source[0] != "loaded":
-            new[word] = words.like(word, [new[arg] for arg in word.args])
-        elif (address := inside(new[addresses[word.source[1]]])).value is None:
-            new[word] = words.make("fetch", address, of=("memory",))
+        if word.op == "load" and word.source[0] == "loaded":
+            new[word] = words.make("fetch", inside(new[addresses[word.source[1]]]), of=("memory",))
         else:
-            new[word] = words.make("recall", of=("memory", address.value))
+            new[word] = words.like(word, [new[arg] for arg in word.args])
     outputs = {name: [new[word] for word in array] for name, array in program.outputs.items()}
     outputs["stores"] = [new[it] if i % 3 else inside(new[it]) for i, it in enumerate(stores)]
     del outputs["addresses"]

@@ -100,11 +100,11 @@ def _functions(
     always = [_MASK._replace(bounds=(-1, -1))]
     empty = [slot._replace(bounds=(0, 0)) for slot in slots["tally"]]
 
-    routine, first_word = routines_of(design, netlists), len(slots["lane"])
+    routine, memory = routines_of(design, netlists), range(design.register_words, design.lane_words)
 
     def printed(name: str, top: str, lowered: Routine) -> Function:
         if lowered.plan:
-            return c_routine(name, lowered, first_word, packed=top == "lane_tick")
+            return c_routine(name, lowered, memory, packed=top == "lane_tick")
         pairs = top in ("lane_tick", "lane_observe", "lane_reset")
         return c_function(name, lowered.segments[0], pairs=pairs, halves=top != "lane_reset")
 

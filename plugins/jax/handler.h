@@ -63,13 +63,8 @@ static void move_memory(const struct plan *plan, buffers arrays, vec *vectors, s
     const size_t words = plan->memory_words;
     for (int lane = 0; words && lane < total; lane++) {
         int32_t *row = (int32_t *)arrays[plan->register_words]->data + (first + lane) * words;
-        int32_t *own = words_of(vectors + plan->register_words, lane_words(plan), lane);
-        if (to_xla)
-            for (size_t word = 0; word < words; word++)
-                row[word] = own[word * LANES];
-        else
-            for (size_t word = 0; word < words; word++)
-                own[word * LANES] = row[word];
+        int32_t *own = memory_of(vectors, LANES, lane_words(plan), words, lane);
+        memcpy(to_xla ? row : own, to_xla ? own : row, 4 * words);
     }
 }
 

@@ -11,6 +11,7 @@ from support import in_jax
 from support.python_rules import assert_plays_as_in_cpython, design_of
 from support.random_worlds import random_world
 
+from fpga_gym_compiler.c import pieces
 from fpga_gym_compiler.python import translate
 from fpga_gym_core import Batch, DesignError, Discrete, Fixed, Struct, UInt
 from fpga_gym_tools.checking.cpython import Draws
@@ -19,8 +20,9 @@ CAVERN = Path(__file__).with_name("envs") / "cavern.py"
 FIRST = 2 * int(os.environ.get("FPGA_GYM_TEST_SEED", "0"))
 
 
-@pytest.mark.parametrize("seed", [FIRST + 1, FIRST + 2])
-def test_random_programs(seed, tmp_path):
+@pytest.mark.parametrize(("seed", "piece"), [(FIRST + 1, pieces.MOST_WORDS), (FIRST + 2, 60)])
+def test_random_programs(seed, piece, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "MOST_WORDS", piece)
     world = random_world(seed, tmp_path)
     assert_plays_as_in_cpython(world, lanes=77, steps=4)
     assert in_jax.compare(world, lanes=300, steps=14)

@@ -132,4 +132,4 @@ static size_t run(const struct command *command, size_t begin, size_t end)
     (2 * (sizeof(struct lane) + sizeof(struct settings) + sizeof(game_action_t[ACTION_COUNT]) +    \
           OBS_BYTES + INFO_BYTES))
 
-EXPORT_KERNEL(1);
+EXPORT_KERNEL(1, 0);

@@ -9,6 +9,7 @@
 typedef vec lanes[LANE_WORDS]; /* `ended` is the sign of ENDED_WORD */
 
 #define REGISTER_WORDS (LANE_WORDS - MEMORY_WORDS)
+#define MEMORY_OF(vectors, lane) memory_of(vectors, LANES, LANE_WORDS, MEMORY_WORDS, lane)
 
 typedef vec own_words[OWN_WORDS];
 

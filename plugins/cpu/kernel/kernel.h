@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KERNEL_ABI 6
+#define KERNEL_ABI 7
 #define BLOCK_LANES 256 /* a range of lanes starts at a multiple of this */
 
 /* But for `state`, every array has one row for each lane of the batch. */
@@ -15,7 +15,7 @@ struct command {
     const void *settings;
     const void *input;   /* the seeds, or the actions with a 32-bit word for each element */
     const uint8_t *mask; /* NULL for every lane */
-    void *state;         /* int32_t [vector][word][vector_lanes], aligned to a vector */
+    void *state;         /* as state.h has it, aligned to a vector */
 
     char *columns[MAX_COLUMNS];
     bool streams; /* they are too large for the cache, and each is aligned to 16 bytes */
@@ -34,7 +34,7 @@ struct command {
 
 struct kernel {
     int abi;
-    int vector_lanes;
+    int vector_lanes, memory_words;
     int tick_cost, other_cost; /* in vector operations */
     int frame_skip_offset;     /* in the settings, in bytes */
     size_t stack_bytes;        /* the most that `run` takes for what the env's sizes decide */
@@ -45,7 +45,7 @@ struct kernel {
 };
 
 /* Ends a kernel, which has defined the two costs, STACK_BYTES and `run`. */
-#define EXPORT_KERNEL(lanes)                                                                       \
+#define EXPORT_KERNEL(lanes, memory_words)                                                         \
     __attribute__((visibility("default"))) const struct kernel fpga_gym_kernel = {                 \
-        KERNEL_ABI, lanes, TICK_COST, OTHER_COST, offsetof(struct settings, frame_skip),           \
-        STACK_BYTES, run}
+        KERNEL_ABI, lanes, memory_words, TICK_COST, OTHER_COST,                                    \
+        offsetof(struct settings, frame_skip), STACK_BYTES, run}

@@ -10,8 +10,9 @@
 INLINE void seed_vector(vec enable, const vec seed[2], lanes vector)
 {
     lane_seed(&enable, seed, vector, vector);
-    for (int word = REGISTER_WORDS; word < LANE_WORDS; word++)
-        vector[word] &= ~enable;
+    EACH_LANE(i)
+        if (MEMORY_WORDS && enable[i])
+            memset(MEMORY_OF(vector, i), 0, 4 * MEMORY_WORDS);
 }
 
 NOINLINE void seed(struct block block)
@@ -97,4 +98,4 @@ static size_t run(const struct command *command, size_t begin, size_t end)
      sizeof(struct settings) * (LANES + 1) + (LONGEST_ROW + ALL_ROWS) * LANES +                    \
      sizeof(vec) * (TICK_VECTORS * (TICK_KEPT | 1) + 2 * (SEEN_WORDS + SPILLED)))
 
-EXPORT_KERNEL(LANES);
+EXPORT_KERNEL(LANES, MEMORY_WORDS);

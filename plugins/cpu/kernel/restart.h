@@ -12,8 +12,6 @@ NOINLINE
 #endif
 void reset(const int32_t *shared, const vec *own, const lanes old, lanes fresh)
 {
-    if (MEMORY_WORDS && old != fresh) /* it stores in the memory that it reads */
-        old = memcpy(fresh, old, sizeof(lanes));
     lane_reset(NULL, shared, own, old, fresh, NULL, shared, own, old, fresh);
 }
 
@@ -28,12 +26,12 @@ INLINE void reset_in_place(struct block block, const lane_set chosen)
     }
 }
 
-/* Those LANES lanes as one vector. */
-INLINE void pack(vec *packed, const void *vectors, int words, const uint8_t *members)
+/* Those LANES lanes as one vector, of their first `count` words. */
+INLINE void pack(vec *packed, const void *vectors, int words, int count, const uint8_t *members)
 {
     const int32_t *from[LANES];
     UNROLLED EACH_LANE(i) from[i] = words_of(vectors, words, members[i]);
-    UNROLLED for (int word = 0; word < words; word++) {
+    UNROLLED for (int word = 0; word < count; word++) {
         vec some;
         UNROLLED EACH_LANE(i) some[i] = from[i][word * LANES];
         packed[word] = some;
@@ -43,7 +41,7 @@ INLINE void pack(vec *packed, const void *vectors, int words, const uint8_t *mem
 INLINE void pack_own(own_words own, struct terms terms, const uint8_t *members)
 {
     if (terms.stride)
-        pack(own, terms.own, OWN_WORDS, members);
+        pack(own, terms.own, OWN_WORDS, OWN_WORDS, members);
     else
         UNROLLED for (int word = 0; word < OWN_WORDS; word++)
             own[word] = (*terms.own)[word];
@@ -53,7 +51,7 @@ INLINE void reset_members(struct block block, const uint8_t *members)
 {
     lanes old, fresh;
     own_words own;
-    pack(old, block.vectors, LANE_WORDS, members);
+    pack(old, block.vectors, LANE_WORDS, LANE_WORDS, members);
     pack_own(own, block.terms, members);
     reset(block.terms.shared, own, old, fresh);
     __asm__("" : : "r"(fresh) : "memory"); /* a word costs less to load than to extract */
@@ -69,7 +67,9 @@ NOINLINE void keep_finals(struct block block, const uint8_t *members, int count,
 {
     lanes packed;
     own_words own;
-    pack(packed, block.vectors, LANE_WORDS, members);
+    pack(packed, block.vectors, LANE_WORDS, REGISTER_WORDS, members);
+    for (int i = 0; MEMORY_WORDS && i < count; i++)
+        memcpy(MEMORY_OF(packed, i), MEMORY_OF(block.vectors, members[i]), 4 * MEMORY_WORDS);
     pack_own(own, block.terms, members);
     observe((struct terms){block.terms.shared, &own, 0}, &packed, count,
             block.command->final_columns, row, false);

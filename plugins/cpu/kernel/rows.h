@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "state.h"
 #include "vector.h"
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

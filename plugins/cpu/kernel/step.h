@@ -62,7 +62,7 @@ NOINLINE void tick(struct terms terms, lanes *restrict vectors, struct turn *res
         }
 #if TICK_LOOPS
         lane_tick_between(piece, (struct group){terms.shared, *kept, *vectors + REGISTER_WORDS,
-                                                TICK_KEPT | 1, LANE_WORDS, count});
+                                                TICK_KEPT | 1, LANE_WORDS, MEMORY_WORDS, count});
 #endif
     }
 }

@@ -1,10 +1,11 @@
 /* A reset as long as a world's making must not run on a vector that is mostly empty. So a block's
- * few lanes wait for those of later blocks, and their rows are then written again. */
+ * few lanes wait for those of later blocks, and their rows are then written again. Lanes with a
+ * memory are reset in no other way. */
 #pragma once
 
 #include "block.h"
 
-#define RESETS_WAIT (RESET_COST > 20000)
+#define RESETS_WAIT (RESET_COST > 20000 || MEMORY_WORDS)
 
 static void show_again(const struct command *command, struct terms terms, lanes *vector,
                        const size_t *places, int count)
@@ -22,31 +23,36 @@ static void show_again(const struct command *command, struct terms terms, lanes 
         }
 }
 
+/* One lane of some vectors to one of others. */
+INLINE void copy_lane(lanes *to, size_t target, const lanes *from, size_t source)
+{
+    int32_t *restrict words = words_of(to, LANE_WORDS, target);
+    const int32_t *restrict given = words_of(from, LANE_WORDS, source);
+    for (int word = 0; word < REGISTER_WORDS; word++)
+        words[word * LANES] = given[word * LANES];
+    memcpy(MEMORY_OF(to, target), MEMORY_OF(from, source), 4 * MEMORY_WORDS);
+}
+
 NOINLINE void reset_waiting(const struct command *command, struct waiting *waiting)
 {
     const struct terms all = waiting->all;
     const int count = waiting->count, last = (count - 1) / LANES;
     lanes packed[RESET_SPAN];
     own_words own[RESET_SPAN];
-    int32_t *homes[RESET_SPAN][LANES];
-    for (int v = 0; v <= last; v++) {
-        EACH_LANE(i) {
-            const size_t lane = waiting->lanes[MIN(v * LANES + i, count - 1)];
-            homes[v][i] = words_of(command->state, LANE_WORDS, lane);
-            for (int word = 0; word < OWN_WORDS; word++)
-                own[v][word][i] = words_of(all.own, OWN_WORDS, lane * all.stride)[word * LANES];
-        }
-        for (int word = 0; word < LANE_WORDS; word++)
-            UNROLLED EACH_LANE(i) ((int32_t *)&packed[v][word])[i] = homes[v][i][word * LANES];
+    for (int i = 0; i < (last + 1) * LANES; i++) {
+        const size_t lane = waiting->lanes[MIN(i, count - 1)];
+        copy_lane(packed, i, command->state, lane);
+        const int32_t *given = words_of(all.own, OWN_WORDS, lane * all.stride);
+        for (int word = 0; word < OWN_WORDS; word++)
+            own[i / LANES][word][i % LANES] = given[word * LANES];
     }
     lane_reset(NULL, all.shared, own[0], packed[0], packed[0], NULL, all.shared, own[last],
                packed[last], packed[last]);
-    for (int v = 0; v <= last; v++) {
-        for (int word = 0; word < LANE_WORDS; word++)
-            UNROLLED EACH_LANE(i) homes[v][i][word * LANES] = ((int32_t *)&packed[v][word])[i];
+    for (int i = 0; i < count; i++)
+        copy_lane(command->state, waiting->lanes[i], packed, i);
+    for (int v = 0; v <= last; v++)
         show_again(command, (struct terms){all.shared, own + v}, packed + v,
                    waiting->lanes + v * LANES, MIN(count - v * LANES, LANES));
-    }
     waiting->count = 0;
 }
 

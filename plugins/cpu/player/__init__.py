@@ -96,6 +96,7 @@ def _env(design: Design, kernel: Path) -> dict[str, int]:
     return {
         "vectors": ctypes.addressof(ctypes.c_char.in_dll(_load(kernel), "fpga_gym_vectors")),
         "lane_words": design.lane_words,
+        "memory_words": design.memory_words,
         "own_words": len(design.own_words),
         "seen_words": column_starts(design)[-1],
         "action_count": design.action_field.offsets.size,

@@ -9,6 +9,8 @@
 
 #define PUBLIC __attribute__((visibility("default")))
 #define TABLE_LANES (GROUP * LANES)
+#define MEMORY_IN(job, vectors, lane)                                                              \
+    memory_of(vectors, LANES, (job)->lane_words, (job)->memory_words, lane)
 
 struct table {
     struct job *job;
@@ -71,8 +73,11 @@ static void begin_episode(struct table *table, int lane)
     const int next = table->seated++, words = job->lane_words;
     const int32_t *restrict from = (const int32_t *)table->waiting + next;
     int32_t *restrict to = words_of(table->lanes, words, lane);
-    for (int word = 0; word < words; word++)
+    for (int word = 0; word < words - job->memory_words; word++)
         to[word * LANES] = from[word * LANES];
+    if (job->memory_words)
+        memcpy(MEMORY_IN(job, table->lanes, lane), MEMORY_IN(job, table->waiting, next),
+               4 * job->memory_words);
     if (job->varies)
         give_row(table->own, job->own_words, lane, table->rows[next]);
     for (int seat = 0; seat < job->seat_count; seat++) {

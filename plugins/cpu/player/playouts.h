@@ -39,7 +39,7 @@ static bool take_root(struct grove *grove, unsigned lane)
 
 static void begin_playout(struct grove *grove, unsigned lane)
 {
-    const int words = grove->job->lane_words;
+    const int words = grove->job->lane_words, registers = words - grove->job->memory_words;
     struct luck luck;
     while (!grove->trees[lane] || !grove->guide->start(grove->trees[lane], &luck))
         if (!take_root(grove, lane))
@@ -48,8 +48,10 @@ static void begin_playout(struct grove *grove, unsigned lane)
     const int32_t *restrict root = grove->roots[lane];
     UNROLLED for (int word = 0; word < RNG_WORDS; word++)
         to[word * LANES] = luck.rng[word];
-    for (int word = RNG_WORDS; word < words; word++)
+    for (int word = RNG_WORDS; word < registers; word++)
         to[word * LANES] = root[word];
+    if (registers < words)
+        memcpy(MEMORY_IN(grove->job, grove->lanes, lane), root + registers, 4 * (words - registers));
     ((int32_t *)grove->luck)[lane] = luck.moves;
     ((int32_t *)grove->steps_left)[lane] = grove->job->horizon;
     grove->playing |= 1ull << lane;

@@ -66,7 +66,7 @@ class Job(_Struct):
     _fields_ = [
         *_members(c_void_p, "vectors settings own seats turn seeds returns lengths"),
         *_members(c_int32, "lane_words seen_words action_count players seat_count stopped"),
-        *_members(c_int32, "own_words varies has_strayed stray_seat stray_guard"),
+        *_members(c_int32, "own_words memory_words varies has_strayed stray_seat stray_guard"),
         ("stray", c_float),
         *_members(c_int64, "episodes total taken done"),
     ]
@@ -78,7 +78,7 @@ class Outing(_Struct):
     _fields_ = [
         *_members(c_void_p, "vectors settings own seat guide roots"),
         *_members(c_int32, "lane_words seen_words action_count players seat_count stopped"),
-        *_members(c_int32, "own_words player_word horizon alarm"),
+        *_members(c_int32, "own_words memory_words player_word horizon alarm"),
         ("discount", c_float),
         *_members(c_int64, "total taken"),
     ]
