@@ -18,7 +18,7 @@ WARM_UP_STEPS = 600  # so that episodes end at their steady rate
 LEAD, COMPACT_RATE, EDIT_SECONDS = 100, 6e6, 30
 # The package's batch, and how many envs share each new world. It makes worlds in every step, so
 # its baselines share one among 16. One in 146 ends in a step, so 64 is about the most that serves.
-SETTINGS = [(256, 64), (1024, 64), (LANES, 16), (LANES, 64)]
+SETTINGS = [(256, 64), (1024, 64), (LANES, 64)]
 
 
 def ours(obs_type):
