@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from support.catalogue import DESIGN_IDS
+from support.catalogue import DESIGN_IDS, design_of
 
 import fpga_gym
 
@@ -43,7 +43,12 @@ def as_lists(value):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_equals_a_sync_vector_env_of_single_envs(env_id, mode):
+    narrow = [field.name for field in design_of(env_id).info.fields() if field.dtype == np.float32]
+
     def same(found, expected):
+        for infos in (expected[-1], expected[-1].get("final_info", {})):
+            # A single env's are Python's floats, which Gymnasium stacks as doubles.
+            infos |= {name: infos[name].astype(np.float32) for name in narrow if name in infos}
         assert as_lists(found) == as_lists(expected)
 
     ours = fpga_gym.make_vec(env_id, LANES, autoreset_mode=mode, max_episode_steps=20)

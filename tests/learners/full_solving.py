@@ -38,6 +38,7 @@ OTHERS = {  # for a game with a winner, the share of wins
     "FrozenLake8x8-v1": 0.8,
     "CliffWalkingSlippery-v1": -85,
     "2048-v0": 4000,
+    "Craftax-Classic-Symbolic-v1": 4.5,
     "Go9x9-v0": 0.8,
     "ConnectFour-v0": 0.95,
     "Othello-v0": 0.95,

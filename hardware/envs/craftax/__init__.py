@@ -19,6 +19,7 @@ from fpga_gym_core import (
     Int,
     Layout,
     Legend,
+    Preset,
     Struct,
     UInt,
     Variant,
@@ -94,6 +95,20 @@ def _design(name: str, rules: ModuleType, obs: Layout) -> Design:
 
 FLOATS = _design("craftax", floats, Float32()[floats.SIZE])
 COMPACT = _design("compact_craftax", compact, UInt(8, np.uint8)[len(compact.HIGHS)])
+PRESET = Preset(
+    "ppo",
+    5,
+    settings={
+        "standardise": 1,  # or the items, which count in tenths, are lost among the flags
+        "envs": 256,
+        "rollout_steps": 16,
+        "minibatch": 512,
+        "epochs": 1,
+        "learning_rate": 0.001,
+        "discount": 0.97,
+        "gae_lambda": 0.7,
+    },
+)
 
 
 @dataclass(frozen=True)
@@ -104,7 +119,7 @@ class Craftax(EnvCore):
     worlds: int | None = None
     first_world: int = 0
 
-    variants = (Variant("Craftax-Classic-Symbolic-v1", max_episode_steps=10_000),)
+    variants = (Variant("Craftax-Classic-Symbolic-v1", max_episode_steps=10_000, preset=PRESET),)
     design = FLOATS
     other_designs = (COMPACT,)
     render_fps = 8

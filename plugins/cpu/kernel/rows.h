@@ -93,8 +93,26 @@ INLINE vec for_zipping(vec a)
 #endif
 }
 
-/* Writes all LANES rows, by transposing four words of four lanes at a time. A short row is written
- * in one store, as far as the next rows will overwrite what spills past its end. */
+/* Up to 16 `bytes` of every row, from four words of four lanes at a time. A short row is written in
+ * one store, as far as the next rows will overwrite what spills past its end. */
+INLINE void transpose_four(char *rows, const vec *four, size_t row_bytes, size_t bytes)
+{
+    vec a = four[0], b = four[bytes > 4], c = four[2 * (bytes > 8)], d = four[3 * (bytes > 12)];
+    vec quarters[4] = {
+        vec_zip_low_pairs(vec_zip_low(a, b), vec_zip_low(c, d)),
+        vec_zip_high_pairs(vec_zip_low(a, b), vec_zip_low(c, d)),
+        vec_zip_low_pairs(vec_zip_high(a, b), vec_zip_high(c, d)),
+        vec_zip_high_pairs(vec_zip_high(a, b), vec_zip_high(c, d)),
+    };
+    const size_t whole = row_bytes < 8 ? 8 : 16;
+    UNROLLED EACH_LANE(i) {
+        bool spills = row_bytes < 16 && whole <= (LANES - i) * row_bytes;
+        const char *from = (char *)&quarters[i % 4] + 16 * (i / 4);
+        memcpy(rows + i * row_bytes, from, spills ? whole : bytes);
+    }
+}
+
+/* Writes all LANES rows. */
 INLINE void transpose(char *rows, const vec *words, size_t row_bytes)
 {
     if (row_bytes == 4) {
@@ -108,23 +126,11 @@ INLINE void transpose(char *rows, const vec *words, size_t row_bytes)
         memcpy(rows + sizeof low, &high, sizeof high);
         return;
     }
-    UNROLLED for (size_t done = 0; done < row_bytes; done += 16) {
-        size_t bytes = MIN(row_bytes - done, 16);
-        const vec *four = words + done / 4;
-        vec a = four[0], b = four[bytes > 4], c = four[2 * (bytes > 8)], d = four[3 * (bytes > 12)];
-        vec quarters[4] = {
-            vec_zip_low_pairs(vec_zip_low(a, b), vec_zip_low(c, d)),
-            vec_zip_high_pairs(vec_zip_low(a, b), vec_zip_low(c, d)),
-            vec_zip_low_pairs(vec_zip_high(a, b), vec_zip_high(c, d)),
-            vec_zip_high_pairs(vec_zip_high(a, b), vec_zip_high(c, d)),
-        };
-        const size_t whole = row_bytes < 8 ? 8 : 16;
-        UNROLLED EACH_LANE(i) {
-            bool spills = row_bytes < 16 && whole <= (LANES - i) * row_bytes;
-            const char *from = (char *)&quarters[i % 4] + 16 * (i / 4);
-            memcpy(rows + i * row_bytes + done, from, spills ? whole : bytes);
-        }
-    }
+    UNROLLED for (size_t done = 0; done + 16 <= row_bytes; done += 16)
+        transpose_four(rows + done, words + done / 4, row_bytes, 16);
+    if (row_bytes % 16)
+        transpose_four(rows + row_bytes / 16 * 16, words + row_bytes / 16 * 4, row_bytes,
+                       row_bytes % 16);
 }
 
 /* Rows whose bytes are those of the words. */
