@@ -101,7 +101,10 @@ class _Printer:
                 yield f"{_EACH_VECTOR} commit(memory + v, stores[v], {plan.stores});"
 
     def _of(self, pieces: Sequence[Sequence[str]]) -> list[str]:
-        size, memories = self._held.size, (f"memory_at({it}, {self._words})" for it in self._memories)
+        size, memories = (
+            self._held.size,
+            (f"memory_at({it}, {self._words})" for it in self._memories),
+        )
         lines = [
             *(
                 f"{self._types[p]} *const {a}[] = {{{a}_0, {a}_1}};"
