@@ -217,11 +217,12 @@ def try_oldest(session: nox.Session) -> None:
 
 @nox.session
 def simulations(session: nox.Session) -> None:
-    """The largest envs on the simulated card, and the full comparisons with Pgx and MinAtar."""
+    """The largest envs on the simulated card, and the full comparisons with their references."""
     install_project(session, "hdl", meanwhile=install_test_tools)
     folders = ["tests/conformance", "tests/mini_rts", "tests/strategy_games", "tests/xdma"]
     session.run("pytest", *PARALLEL, "-m", "large", *folders)
-    session.run("pytest", "tests/envs/full_minatar.py")
+    full = ["envs/full_minatar.py", "craftax_classic/full_reference.py", "fpga/full_segments.py"]
+    session.run("pytest", *PARALLEL, *(f"tests/{name}" for name in full))
     session.run("python", "tests/board_games/full_checks.py")
 
 

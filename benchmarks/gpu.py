@@ -35,6 +35,7 @@ from fpga_gym_tools.timing import Calls, race_timers
 SIZES, HUGE = (4096, 65_536), 2**20
 STEPS, ROLLOUT_BYTES, UNROLLINGS = 64, 2**32, (1, 4, 16)
 SECONDS, ROUNDS = 0.3, 5
+STEADY = 600  # steps, after which Craftax's episodes end at their steady rate
 PGX_MINATAR = {f"{g}-v1": f"minatar-{g.lower().replace('spacei', 'space_i')}" for g in MINATAR}
 BOUND_BY_MEMORY = ["CartPole-v1", "ConnectFour-v0", *PGX_MINATAR]
 TALLY_BYTES = 8  # for an episode's steps, and for each return
@@ -43,13 +44,13 @@ TALLY_BYTES = 8  # for an episode's steps, and for each return
 class Graph:
     """A `Timer` of one CUDA graph of steps, as `library="torch"` takes them by default."""
 
-    def __init__(self, env_id, num_envs):
-        players = {"players": 2} if env_id in IN_PGX and env_id != "2048-v0" else {}
+    def __init__(self, env_id, num_envs, opening=8, **options):
+        options |= {"players": 2} if env_id in IN_PGX and env_id != "2048-v0" else {}
         self.envs = envs = fpga_gym.make_vec(
-            env_id, num_envs, library="torch", runs_on="cuda", seed=0, **players
+            env_id, num_envs, library="torch", runs_on="cuda", seed=0, **options
         )
         _, self._infos = envs.reset()
-        for _ in range(IN_PGX[env_id][1] if env_id in IN_PGX else 8):
+        for _ in range(IN_PGX[env_id][1] if env_id in IN_PGX else opening):
             self._move()
         self._start = envs.snapshot()
         actions, results = self._move()
@@ -147,6 +148,12 @@ def ticks(env_id):
     yield f"G ticks/s in a graph of {SIZES[-1]:,}", rate / 1e9, 1, None
 
 
+def with_new_worlds(env_id):
+    graph = Graph(env_id, HUGE // 4, opening=STEADY, obs_type="compact")
+    rate = graph.counted / graph_seconds(graph)
+    yield f"M compact steps/s in a graph of {HUGE // 4:,}", rate / 1e6, 600, None
+
+
 def compiling(env_id):
     core = Batch(env_id, 1, runs_on="cpu").core
     began = time.perf_counter()
@@ -170,6 +177,7 @@ MEASURES = {
     compiling: EVERY_ID,
     host_time: ["CartPole-v1", "Breakout-v1"],
     ticks: ["MiniRTS-v0"],
+    with_new_worlds: ["Craftax-Classic-Symbolic-v1"],
     against_a_copy: BOUND_BY_MEMORY,
     against_peers: [*IN_GYMNAX, *IN_PGX],
 }

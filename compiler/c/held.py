@@ -84,7 +84,7 @@ class Held:
 
 
 def _must_wait(array: str, index: int, held: set[int]) -> bool:
-    """Whether a store could overwrite what the segment reads, or is to the last piece's own array."""
+    """Whether a store could overwrite what the segment reads, or is to the last piece's array."""
     return index in held if array == "to held" else array == "to stores" or array.endswith("_next")
 
 
