@@ -1,4 +1,4 @@
-"""More rules in segments on `sim`, against `cpu`. Each design takes up to two minutes to build."""
+"""More rules in segments on `sim`, against `cpu`. Most of these take minutes."""
 
 import numpy as np
 import pytest
