@@ -3,13 +3,12 @@
 Also the time from an edit of its rules to the first step.
 """
 
-import itertools
 import os
 import sys
 
 import edit_to_step
+from support.steady import steady_play
 
-import fpga_gym
 from fpga_gym_kit.terminal import print_table
 from fpga_gym_tools.timing import race
 
@@ -19,16 +18,6 @@ LEAD, COMPACT_RATE, EDIT_SECONDS = 100, 6e6, 30
 # The package's batch, and how many envs share each new world. It makes worlds in every step, so
 # its baselines share one among 16. One in 146 ends in a step, so 64 is about the most that serves.
 SETTINGS = [(256, 64), (1024, 64), (LANES, 64)]
-
-
-def ours(obs_type):
-    envs = fpga_gym.make_vec(ID, LANES, seed=0, runs_on="cpu", threads=1, obs_type=obs_type)
-    envs.reset()
-    envs.action_space.seed(0)
-    actions = itertools.cycle([envs.action_space.sample() for _ in range(251)])
-    for _ in range(WARM_UP_STEPS):
-        envs.step(next(actions))
-    return lambda: envs.step(next(actions))
 
 
 def theirs(count, sharing):
@@ -67,7 +56,8 @@ def theirs(count, sharing):
 def main():
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # before JAX starts its threads
-    plays = {(LANES, obs_type): ours(obs_type) for obs_type in ("floats", "compact")}
+    forms = "floats", "compact"
+    plays = {(LANES, it): steady_play(ID, LANES, WARM_UP_STEPS, obs_type=it) for it in forms}
     plays |= {(n, f"craftax, a world for each {k}"): theirs(n, k) for n, k in SETTINGS}
     rates = {name: name[0] / timing.median for name, timing in race(plays, seconds=4).items()}
     headers = ["measured on one core", "envs", "steps/s"]

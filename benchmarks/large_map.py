@@ -1,10 +1,10 @@
 """What a map's size costs a plainly written game, under random play on one core with resets."""
 
-import itertools
 import sys
 from pathlib import Path
 
-import fpga_gym
+from support.steady import steady_play
+
 from fpga_gym_kit.terminal import print_table
 from fpga_gym_tools.timing import race
 
@@ -13,18 +13,9 @@ WARM_UP_STEPS = 2000  # so that the players have spread out
 RATE, SHARE = 8e6, 0.5
 
 
-def play(side):
-    envs = fpga_gym.make_vec(f"{GAME}:Quarry{side}-v0", LANES, seed=0, runs_on="cpu", threads=1)
-    envs.reset()
-    envs.action_space.seed(0)
-    actions = itertools.cycle([envs.action_space.sample() for _ in range(251)])
-    for _ in range(WARM_UP_STEPS):
-        envs.step(next(actions))
-    return lambda: envs.step(next(actions))
-
-
 def main():
-    timings = race({side: play(side) for side in (16, 64)}, seconds=4)
+    names = [f"{GAME}:Quarry{side}-v0" for side in (16, 64)]
+    timings = race({name: steady_play(name, LANES, WARM_UP_STEPS) for name in names}, seconds=4)
     small, large = (LANES / timing.median for timing in timings.values())
     rows = [
         ["16x16, M steps/s", f"{small / 1e6:.1f}", ""],
