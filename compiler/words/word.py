@@ -262,7 +262,7 @@ class Words:
             return self.select(condition.args[0], if_false, if_true)
         if if_true.op == "select" and if_true.args[2] is if_false:
             hit, new, _ = if_true.args
-            if narrowed := self._only_if(condition, hit):
+            if new.value is not None and (narrowed := self._only_if(condition, hit)):
                 return self.select(narrowed, new, if_false)
         if if_false.value == 0:
             return self.and_(condition, if_true)
@@ -281,7 +281,7 @@ class Words:
         )
 
     def _only_if(self, condition: Word, hit: Word) -> Word | None:
-        """Both, if `hit` tests an index. A store to any of many elements then heeds it once."""
+        """Both, if `hit` tests an index. A mark on any of many elements then heeds it once."""
         if hit.op != "equal" or hit.args[1].value is None or hit.args[1].low < 0:
             return None
         return self.equal(self.or_(self.invert(condition), hit.args[0]), hit.args[1])

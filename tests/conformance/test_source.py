@@ -113,4 +113,6 @@ def test_the_unpipelined_source_agrees_with_the_cpu(env_id, tmp_path, link):
 
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_passes_verilators_lint(env_id):
-    verilator(design_of(env_id), "--lint-only", "-Wall", "--top-module", "lane")
+    design = design_of(env_id)
+    for top in ["lane_reset", "lane_tick", "lane_observe"] if design.memory_words else ["lane"]:
+        verilator(design, "--lint-only", "-Wall", "--top-module", top)

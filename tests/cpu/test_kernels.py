@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from fpga import odd
+from fpga.maze import Maze
 from gymnasium.vector.utils import batch_space
 from support import disk
 from support.isas import runnable_isas
@@ -80,6 +81,13 @@ def test_each_instruction_set_agrees_with_the_baseline(env_id, monkeypatch):
 def test_odd_layouts_agree_with_the_lane_logic(design, isa):
     lanes = CpuLanes(Request(design, 37), f"test-{isa}")
     odd.play(lanes, odd.Model(design, 37), commands=12, rng=np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("isa", runnable_isas())
+@pytest.mark.usefixtures("with_emulation")
+def test_memories_and_loops_agree_on_each_instruction_set(isa):
+    lanes = CpuLanes(Request(Maze.design, 300), f"test-{isa}")
+    odd.play(lanes, odd.OnCpu(Maze.design, 300), commands=30, rng=np.random.default_rng(0))
 
 
 def test_an_unsupported_instruction_set_is_refused(monkeypatch):

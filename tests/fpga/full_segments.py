@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from fpga import maze
 from fpga.cards import new_card
-from fpga.odd import assert_same, play
-from fpga.test_segments import OnCpu
+from fpga.odd import OnCpu, assert_same, play
 from support.python_rules import design_of
 from support.random_worlds import random_world
 

@@ -6,8 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from fpga_gym_compiler.evaluate import evaluate
-from fpga_gym_core import Bool, Design, Fixed, Float32, Float64, Int, Op, Results, Struct, UInt
+from fpga_gym_core import (
+    Bool,
+    Design,
+    Fixed,
+    Float32,
+    Float64,
+    Int,
+    Op,
+    Request,
+    Results,
+    Struct,
+    UInt,
+)
 from fpga_gym_core.env.records import pack, pack_one, unpack, word_count
+from fpga_gym_cpu.device import CpuDevice
 from fpga_gym_fpga.protocol import OP_SEED
 from fpga_gym_hardware.netlists import lane_netlists
 
@@ -63,6 +76,15 @@ def assert_same(actual, expected):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
         assert actual.flags.c_contiguous
         assert actual.tobytes() == expected.tobytes()
+
+
+class OnCpu:
+    """The `cpu` device as the model that `play` takes."""
+
+    def __init__(self, design, count):
+        self.design, self.lanes = design, range(count)
+        lanes = CpuDevice().open(Request(design, count))
+        self.seed, self.run, self.read = lanes.seed, lanes.run, lanes.read
 
 
 def play(lanes, model, commands, rng):

@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 from fpga import maze
 from fpga.cards import TWO_UNITS, new_card
-from fpga.odd import assert_same, play, settings
+from fpga.odd import OnCpu, assert_same, play, settings
 from support.per_lane import assert_each_lane_is_its_own, each
 from support.states import card_of, set_state
 
 import fpga_gym
 from fpga_gym.cli import main
 from fpga_gym_core import DesignError, DeviceUnavailableError, Op, Request
-from fpga_gym_cpu.device import CpuDevice
 from fpga_gym_fpga import rtl
 from fpga_gym_fpga.project import sizing
 from fpga_gym_fpga.project.board import RESOURCES
@@ -34,15 +33,6 @@ def card():
 def sim_is_that_card(monkeypatch):
     for name in ("units", "lanes", "bus_bits"):
         monkeypatch.setenv(f"FPGA_GYM_SIM_{name.upper()}", str(getattr(TWO_UNITS, name)))
-
-
-class OnCpu:
-    """The `cpu` device as the model that `play` takes."""
-
-    def __init__(self, design, count):
-        self.design, self.lanes = design, range(count)
-        lanes = CpuDevice().open(Request(design, count))
-        self.seed, self.run, self.read = lanes.seed, lanes.run, lanes.read
 
 
 def started(card, count):

@@ -65,9 +65,9 @@ def test_the_verilog_has_the_python_lines(walk, capsys):
 
 
 def test_a_refusal_fails_lint(walk):
-    (lint,) = findings(walk, (GOAL, f"    while action: pass\n{GOAL}")).values()
+    (lint,) = findings(walk, (GOAL, f"    del action\n{GOAL}")).values()
     assert lint.verdict == "failed"
-    assert lint.detail.startswith(f"{walk}:21: a `while` loop")
+    assert lint.detail.startswith(f"{walk}:21: `del` takes only")
 
 
 def test_lines_that_play_never_reaches(walk):

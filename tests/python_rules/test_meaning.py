@@ -234,7 +234,7 @@ def modules(tick, folder, **state):
     ],
 )
 def test_only_a_store_that_is_not_proved_to_fit_is_checked(tick, fits, tmp_path):
-    verilog, _, faults = translated(tick, tmp_path, x=Discrete(10))
+    verilog, _, faults, _ = translated(tick, tmp_path, x=Discrete(10))
     assert len(faults) == ("fault" in verilog) == (not fits)
     assert all(it.startswith(f"{tmp_path}/rules.py:2: state.x holds 0 to 9") for it in faults)
 

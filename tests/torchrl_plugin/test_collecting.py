@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 import torch
-from support.catalogue import DESIGN_IDS
+from support.catalogue import DESIGN_IDS, design_of
 from torchrl import envs
 from torchrl.collectors import Collector, MultiSyncCollector
 
@@ -27,6 +27,9 @@ def test_a_step_counter_resets_lanes_as_the_time_limit_does(env_id):
     counted = envs.TransformedEnv(ticking(max_episode_steps=-1), transforms)
     expected = rollout(ticking(max_episode_steps=11))
     found = rollout(counted)
+    if design_of(env_id).reads_time_limit:  # Craftax's infos tell of an end that it knows of
+        infos = [field.name for field in design_of(env_id).info.fields()]
+        expected = expected.exclude(*infos, *(("next", name) for name in infos))
     assert (found.select(*expected.keys(True, True)) == expected).all()
     assert found["is_init"][:, 1:].equal(found["next", "done"][:, :-1])
     envs.check_env_specs(counted)

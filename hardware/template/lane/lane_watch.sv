@@ -25,7 +25,7 @@ module lane_watch
   fault_t fault;
 
 `ifdef ENV_STAGED
-  assign {obs, info, fault} = '0;  // its observe is proved safe
+  assign {obs, info, fault} = 0;  // its observe is proved safe
 `elsif ENV_FAULTS
   `ENV_OBSERVE env (.*);
 `else

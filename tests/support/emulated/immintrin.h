@@ -7,6 +7,7 @@
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/mov_mask.h>
 #include <simde/x86/avx512/mul.h>
+#include <simde/x86/avx512/mulhi.h>
 #include <simde/x86/avx512/packs.h>
 #include <simde/x86/avx512/permutexvar.h>
 #include <simde/x86/avx512/shuffle.h>
