@@ -83,11 +83,12 @@ def test_odd_layouts_agree_with_the_lane_logic(design, isa):
     odd.play(lanes, odd.Model(design, 37), commands=12, rng=np.random.default_rng(0))
 
 
-@pytest.mark.parametrize("isa", runnable_isas())
+@pytest.mark.parametrize("isa", [*runnable_isas()][1:])
 @pytest.mark.usefixtures("with_emulation")
 def test_memories_and_loops_agree_on_each_instruction_set(isa):
     lanes = CpuLanes(Request(Maze.design, 300), f"test-{isa}")
-    odd.play(lanes, odd.OnCpu(Maze.design, 300), commands=30, rng=np.random.default_rng(0))
+    baseline = odd.OnCpu(Maze.design, 300, "test-baseline")
+    odd.play(lanes, baseline, commands=30, rng=np.random.default_rng(0))
 
 
 def test_an_unsupported_instruction_set_is_refused(monkeypatch):

@@ -20,7 +20,7 @@ from fpga_gym_core import (
     UInt,
 )
 from fpga_gym_core.env.records import pack, pack_one, unpack, word_count
-from fpga_gym_cpu.device import CpuDevice
+from fpga_gym_cpu.device import CpuLanes, chosen_isa
 from fpga_gym_fpga.protocol import OP_SEED
 from fpga_gym_hardware.netlists import lane_netlists
 
@@ -81,9 +81,9 @@ def assert_same(actual, expected):
 class OnCpu:
     """The `cpu` device as the model that `play` takes."""
 
-    def __init__(self, design, count):
+    def __init__(self, design, count, isa=None):
         self.design, self.lanes = design, range(count)
-        lanes = CpuDevice().open(Request(design, count))
+        lanes = CpuLanes(Request(design, count), isa or chosen_isa())
         self.seed, self.run, self.read = lanes.seed, lanes.run, lanes.read
 
 
