@@ -15,13 +15,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from support import EVERY_ID
+from support import EVERY_ID, UNRELEASED_IDS
 from support.builds import Build, keep_to_one_core, take_turns
 from support.results import MEDIUM, SMALL
 from support.workloads import evaluating, scanning, stepping
 
 from fpga_gym_kit.terminal import print_table
 
+RELEASED = [env_id for env_id in EVERY_ID if env_id not in UNRELEASED_IDS]
 TARGET = 0.97
 DOUBTFUL = 0.98  # under this a case is tried again, as luck may also have flattered it
 ROUNDS, MOST_TRIALS = 21, 5
@@ -62,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--through", nargs="+", default=INTERFACES, choices=INTERFACES | ON_REQUEST)
-    parser.add_argument("--envs", nargs="+", default=EVERY_ID, metavar="ID")
+    parser.add_argument("--envs", nargs="+", default=RELEASED, metavar="ID")
     arguments = parser.parse_args()
     env_ids, interfaces = arguments.envs, [*arguments.through]
     keep_to_one_core()
