@@ -17,7 +17,7 @@ WARM_UP_STEPS = 600  # so that episodes end at their steady rate
 LEAD, COMPACT_RATE, EDIT_SECONDS = 100, 6e6, 30
 # The package's batch, and how many envs share each new world. It makes worlds in every step, so
 # its baselines share one among 16. One in 146 ends in a step, so 64 is about the most that serves.
-SETTINGS = [(256, 64), (1024, 64), (LANES, 64)]
+SETTINGS = [(64, 64), (256, 64), (1024, 64)]
 
 
 def theirs(count, sharing):
@@ -42,7 +42,8 @@ def theirs(count, sharing):
         return key, state, (obs, reward, done, info)
 
     step, key = jax.jit(step, donate_argnums=1), jax.random.PRNGKey(0)
-    state = jax.tree.map(lambda x: x.astype(x.dtype), reset(key, count)[1])
+    one = jax.jit(env.reset)(key)[1]
+    state = jax.tree.map(lambda x: jax.numpy.repeat(x.astype(x.dtype)[None], count, 0), one)
 
     def call():
         nonlocal key, state
@@ -66,7 +67,7 @@ def main():
 
     floats, compact, *others = rates.values()
     lead = floats / max(others)
-    (edit, _), _ = edit_to_step.medians(ID, "craftax/rules.py", "DAY = 3", "DAY = 1 + 3")
+    (edit, _), _ = edit_to_step.medians(ID, "craftax/rules.py", "DAY = 3", "DAY = 1 + 3", rounds=3)
     print(f"\nfloats: {lead:.0f}x the package's best; target {LEAD}x")
     print(f"compact: {compact / 1e6:.1f} M steps/s; target {COMPACT_RATE / 1e6:g} M")
     print(f"from an edit to the first step: {edit:.0f} s; target {EDIT_SECONDS} s")

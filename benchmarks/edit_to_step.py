@@ -40,7 +40,7 @@ def first_step(package: Path, env_id: str) -> tuple[float, float]:
     return float(subprocess.check_output(command, env=env)), time.perf_counter() - start
 
 
-def medians(env_id: str, file: str, old: str, new: str) -> list[list[float]]:
+def medians(env_id: str, file: str, old: str, new: str, rounds: int = ROUNDS) -> list[list[float]]:
     """Both times after an edit, and both once cached."""
     edited, cached = [], []
     with tempfile.TemporaryDirectory() as folder:
@@ -49,7 +49,7 @@ def medians(env_id: str, file: str, old: str, new: str) -> list[list[float]]:
         for module in package.glob("*.py"):  # so that the copy imports itself
             ours = f"fpga_gym_hardware.envs.{package.name}"
             module.write_text(module.read_text().replace(ours, package.name))
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             source.write_text(source.read_text().replace(old, new))
             edited.append(first_step(package, env_id))
             cached.append(first_step(package, env_id))

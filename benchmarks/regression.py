@@ -5,7 +5,8 @@
 FOLDER holds that build, as `pip install --no-deps --target FOLDER` leaves it. The two do the same
 work on one core, in turns of a few milliseconds, and a trial's ratio is the median of its rounds'.
 Where a process's memory happens to lie can move a ratio for as long as the process lives. So a case
-that looks slow gets more trials, each in new processes, and the median of those counts.
+that looks slow gets more trials, each in new processes, and the median of those counts. Where a
+kernel's file lies has moved a ratio by 15% too, so build again before you believe a miss.
 """
 
 import argparse

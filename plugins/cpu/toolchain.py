@@ -19,9 +19,7 @@ if platform.machine() == "x86_64":
     ISAS["avx512"] = (*_AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
 
 VECTOR_HEADER = COMPILER / "c" / "vector.h"
-FLAGS: tuple[str, ...] = ("-O2", "-fPIC", "-fvisibility=hidden", "-fwrapv", "-fno-strict-aliasing")
-# Left to chance, where a long piece begins in a cache line changes a game's speed by up to 6%.
-FLAGS += ("-falign-functions=64",)
+FLAGS = ("-O2", "-fPIC", "-fvisibility=hidden", "-fwrapv", "-fno-strict-aliasing")
 # Without it, gcc 12 builds each constant vector anew from an integer, in three instructions.
 _CONSTANTS_IN_MEMORY = "-mtune-ctrl=^inter_unit_moves_to_vec"
 
