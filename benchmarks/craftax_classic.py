@@ -67,7 +67,7 @@ def main():
 
     floats, compact, *others = rates.values()
     lead = floats / max(others)
-    (edit, _), _ = edit_to_step.medians(ID, "craftax/rules.py", "DAY = 3", "DAY = 1 + 3", rounds=3)
+    (edit, _), _ = edit_to_step.medians(ID, "craftax/rules.py", "DAY = ", "DAY = 1 + ", rounds=3)
     print(f"\nfloats: {lead:.0f}x the package's best; target {LEAD}x")
     print(f"compact: {compact / 1e6:.1f} M steps/s; target {COMPACT_RATE / 1e6:g} M")
     print(f"from an edit to the first step: {edit:.0f} s; target {EDIT_SECONDS} s")

@@ -50,6 +50,7 @@ def medians(env_id: str, file: str, old: str, new: str, rounds: int = ROUNDS) ->
             ours = f"fpga_gym_hardware.envs.{package.name}"
             module.write_text(module.read_text().replace(ours, package.name))
         for _ in range(rounds):
+            assert old in source.read_text()
             source.write_text(source.read_text().replace(old, new))
             edited.append(first_step(package, env_id))
             cached.append(first_step(package, env_id))
