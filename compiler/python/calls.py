@@ -148,7 +148,8 @@ class Calls:
         if isinstance(owner, Draws):
             if name not in draws.METHODS:
                 raise Refusal(f"`random` has no {name}(). Use one of: {', '.join(draws.METHODS)}.")
-            return getattr(self.drawing, name)(*args, **keywords)
+            drawing = draws.Seeded(self._memory, owner.counter) if owner.counter else self.drawing
+            return getattr(drawing, name)(*args, **keywords)
         if isinstance(owner, Choice):
             return self._memory.each_option(
                 self._memory.origins(owner),

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from fpga_gym_compiler.python import integers, reals
-from fpga_gym_compiler.python.graph import Node, Number, Refusal, TooLarge, width
+from fpga_gym_compiler.python.graph import Graph, Node, Number, Refusal, TooLarge, width
 from fpga_gym_compiler.python.integers import library, ones, part
 from fpga_gym_compiler.python.memory import Memory
 from fpga_gym_compiler.python.values import (
+    Draws,
     List,
     Record,
     boolean,
@@ -16,11 +17,11 @@ from fpga_gym_compiler.python.values import (
     misfit,
     number,
 )
-from fpga_gym_core import RNG_WORDS
+from fpga_gym_core import RNG_WORDS, network
 
 MOST_WORDS = 128
 RNG_BITS = 32 * RNG_WORDS
-METHODS = ("word", "below", "chance", "uniform", "normal", "pick", "shuffle")
+METHODS = ("word", "below", "chance", "uniform", "normal", "pick", "shuffle", "seeded")
 
 _NORMAL_ERROR = 1e-6
 _NORMAL_LIMIT = round(6.34 * 2**24)
@@ -49,15 +50,20 @@ class Drawing:
             )
             self._memory.write(self._stream, {"rng": part(g, both, 32, 0, ones(RNG_BITS))})
             return part(g, both, 0, 0, ones(32))
-        count = self._memory.read(self._taken)["draws"]
-        if g.bounds(count)[1] >= MOST_WORDS:
-            raise TooLarge(f"one pass can make {MOST_WORDS} draws at most")
+        count = self._counted(self._taken)
         while len(self.words) <= g.bounds(count)[1]:
             where = ("random", 32 * len(self.words))
             self.words.append(g.make("input", low=0, high=ones(32), of=where))
             self.words[-1].name = "draw"
-        self._memory.write(self._taken, {"draws": g.add(g.known(count), 1)})
         return g.choose(count, self.words)
+
+    def _counted(self, stream: Record) -> Number:
+        """How many draws one pass has made before this one."""
+        g, fields = self._graph, self._memory.read(stream)
+        if g.bounds(fields["draws"])[1] >= MOST_WORDS:
+            raise TooLarge(f"one pass can make {MOST_WORDS} draws at most")
+        self._memory.write(stream, fields | {"draws": g.add(g.known(fields["draws"]), 1)})
+        return fields["draws"]
 
     def below(self, count: Any) -> Number:
         g = self._graph
@@ -102,7 +108,37 @@ class Drawing:
             items[: last + 1] = self._swapped(items[: last + 1], self.below(last + 1))
         self._memory.write(values, tuple(items))
 
+    def seeded(self, seed: Any) -> Draws:
+        g = self._graph
+        count = _mixed(g, integers.wrapped(g, integer(seed), 32))
+        return Draws(Record({"count": count, "draws": 0}))
+
     def _swapped(self, items: Sequence[Any], other: Number) -> list[Any]:
         memory, hit = self._memory, self._graph.equal
         rest = [memory.select(hit(other, i), items[-1], item) for i, item in enumerate(items[:-1])]
         return [*rest, memory.choose(other, items)]
+
+
+class Seeded(Drawing):
+    """Its words are hashes of a count, so they take none from the lane's stream."""
+
+    def __init__(self, memory: Memory, counter: Record) -> None:
+        self._memory, self._graph, self._counter = memory, memory.graph, counter
+
+    def word(self) -> Number:
+        if not self._memory.is_staged:
+            self._counted(self._counter)
+        g, fields = self._graph, self._memory.read(self._counter)
+        count = integers.wrapped(g, g.add(fields["count"], network.LUCK_PER_STEP), 32)
+        self._memory.write(self._counter, fields | {"count": count})
+        return _mixed(g, count)
+
+
+def _mixed(g: Graph, word: Number) -> Number:
+    for factor in network.LUCK_MIXERS:
+        word = integers.wrapped(g, integers.multiply(g, _folded(g, word), factor), 32)
+    return _folded(g, word)
+
+
+def _folded(g: Graph, word: Number) -> Number:
+    return integers.xor(g, word, integers.shift_right(g, word, 16))

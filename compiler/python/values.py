@@ -183,8 +183,11 @@ UNTESTED = (
 )
 
 
+@dataclass(frozen=True, eq=False)
 class Draws:
-    """The `random` port."""
+    """The `random` port or, with a `counter` of its own, a stream that it has seeded."""
+
+    counter: Record | None = None
 
 
 _TRACED = (Node, Box, Closure, Method, Token, NumpyScalar, Stream, Unknown, Draws)

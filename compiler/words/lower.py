@@ -82,7 +82,7 @@ class Lowering:
             case Op.UMUL | Op.SMUL:
                 return self._product(args[0], args[1], width, signed=node.op is Op.SMUL)
             case Op.DIV if max(arg.width for arg in args) > 32:
-                return self.lower(build.long_division(*node.args))
+                return self._ratio(*args, width) or self.lower(build.long_division(*node.args))
             case Op.DIV:
                 a, b = (self._gather.word(arg, Fill.ZERO) for arg in args)
                 high = a.high if a.low >= 0 else 2**32
@@ -175,6 +175,20 @@ class Lowering:
                     shifted = concat(constant(0, 32 * (i + j)), partial).resized(width)
                     total = self._sum(total, shifted, subtract=False)
         return total
+
+    def _ratio(self, a: Signal, b: Signal, width: int) -> Signal | None:
+        """Of two words, with bits after the point: the whole part, and then the remainder's."""
+        words, gather = self._words, self._gather
+        a, b = a.trimmed(signed=False), b.trimmed(signed=False)
+        shift = max(a.width - 32, 1)
+        if shift > 31 or b.width > 31 or a[:shift].value != 0 or a.width == 1:
+            return None
+        top, bottom = gather.word(a[shift:], Fill.ZERO), gather.word(b, Fill.ZERO)
+        whole = words.make("divide", top, bottom)
+        rest = words.sub(top, words.product(whole, bottom, 0, signed=False))
+        fraction = words.make("fixed_div", rest, bottom, of=(shift, shift + 1))
+        fraction = words.and_(fraction, words.invert(words.equal(bottom, words.constant(0))))
+        return concat(gather.signal(fraction, shift), gather.signal(whole, 32)).resized(width)
 
     def _equal(self, a: Signal, b: Signal) -> Word:
         already_signed = a.width == 1 or all(

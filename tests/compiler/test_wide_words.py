@@ -36,6 +36,18 @@ def test_carries_borrows_and_ties_pass_through_whole_words(tmp_path):
         assert found[name] == [expected(*pair) % 2**BITS for pair in pairs], name
 
 
+def test_quotients_of_words_with_bits_after_the_point(tmp_path):
+    shifts = (1, 2, 22, 30, 31, 32)
+    ports = ", ".join(f"y{shift}" for shift in shifts)
+    lines = " ".join(f"assign y{shift} = (64'(a) << {shift}) / 64'(b);" for shift in shifts)
+    top = f"module top(input [31:0] a, input [30:0] b, output [63:0] {ports}); {lines} endmodule"
+    edges = (0, 1, 2, 3, 640, 2**22 + 1, 2**30, 2**31 - 3, 2**31 - 2, 2**31 - 1)
+    a, b = zip(*product((*edges, 2**31, 2**32 - 3, 2**32 - 1), edges), strict=True)
+    found = compile_module(top, tmp_path)(a=a, b=b)
+    for shift in shifts:
+        assert found[f"y{shift}"] == [y and (x << shift) // y for x, y in zip(a, b, strict=True)]
+
+
 def test_slices_of_products_with_constants(tmp_path):
     factors = (13, -13, 2**23 - 1, 2**23 + 1, -(2**23) - 1, 2**31 - 1)
     cases = list(product(factors, (5, 24, 32, 40), ("signed", "unsigned")))
