@@ -29,7 +29,7 @@ from fpga_gym_core.device import (
     Status,
     Trial,
 )
-from fpga_gym_core.env import EnvCore, StateAttribute, Variant, c_layout, records
+from fpga_gym_core.env import EnvCore, StateAttribute, Variant, c_layout, layout_spaces, records
 from fpga_gym_core.env.design import INTERFACE_VERSION, MAX_COLUMNS, MAX_FRAME_SKIP, Design, Ports
 from fpga_gym_core.env.fields import (
     Array,
@@ -52,6 +52,7 @@ from fpga_gym_core.env.planes import Canvas, Drawing
 from fpga_gym_core.env.preset import Preset
 from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.signature import Columns, Signature
+from fpga_gym_core.env.stamps import Stamp, Stamping
 from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import (
     CallOrderError,
@@ -75,7 +76,7 @@ __all__ = [  # noqa: RUF022
     # For envs.
     "INTERFACE_VERSION", "EnvCore", "Variant", "Design", "View", "checks", "Bool", "Int", "UInt",
     "Discrete", "Bits", "Fixed", "Float32", "Float64", "Struct", "StateAttribute", "Legend",
-    "Preset", "Canvas", "Drawing",
+    "Preset", "Canvas", "Drawing", "Stamp",
     # For plugins.
     "hookimpl", "Command", "Finder", "Library", "Batch", "BatchOwner", "Snapshot", "Device",
     "Lanes", "Op", "Request", "Results", "Status", "open_lanes", "Engine",
@@ -85,7 +86,7 @@ __all__ = [  # noqa: RUF022
     "MAX_COLUMNS", "MAX_FRAME_SKIP",
     "MAX_THREADS", "Trial", "Seat", "network", "named_device", "RNG_WORDS", "Playouts",
     "Bid", "Rehearsal", "rehearsal_of_steps", "PerLane", "per_lane", "lane_fields", "faults",
-    "LargeArray", "Signature", "Launcher", "Complaint", "Cause",
+    "LargeArray", "Signature", "Launcher", "Complaint", "Cause", "Stamping", "layout_spaces",
     # Errors.
     "Error", "InvalidValueError", "InvalidTypeError", "UnknownNameError", "CallOrderError",
     "WaitTimeoutError", "DesignError", "DeviceError", "DeviceUnavailableError",

@@ -20,6 +20,7 @@ from fpga_gym_core import faults
 from fpga_gym_core.env.design import Design
 from fpga_gym_core.env.records import Records
 from fpga_gym_core.env.signature import Columns
+from fpga_gym_core.env.stamps import Stamping
 from fpga_gym_core.env.view import View
 from fpga_gym_core.launcher import Launcher
 from fpga_gym_core.network import Network
@@ -75,6 +76,7 @@ class Request:
     threads: int | None = None
     reward_dtype: type[np.floating] = np.float32
     per_lane: bool = False  # whether they begin with settings of their own: see `Lanes.vary`
+    stampings: tuple[Stamping, ...] = ()  # a device may add their arrays after the design's columns
 
 
 class Lanes(ABC):
@@ -233,7 +235,7 @@ class Playouts:
 
     The guide chooses a playout's first moves, and the rest are random among those that the info
     `action_mask` allows. With `has_turns`, the info `player` says which of two players moves.
-    Without, all is player 0's, and any other's action is 0.
+    Without, only player 0's reward counts, and any other's action is 0.
     """
 
     header: ClassVar[Path] = Path(__file__).with_name("guide.h")

@@ -39,7 +39,9 @@ def build_key(design: Design) -> str:
 @functools.cache
 def _own_key(design: Design) -> str:
     assert design.rules is not None
-    what = repr((design.name, design.rules.__name__, design.players, design.layouts()))
+    what = repr(
+        (design.name, design.rules.__name__, design.players, design.rewards, design.layouts())
+    )
     return digest([what, _template_hash().hex(), _own_rules_digest(), _compiler_digest()])
 
 

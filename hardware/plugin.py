@@ -18,5 +18,7 @@ def fpga_gym_envs() -> list[type[EnvCore]]:
         member
         for module in modules
         for _, member in inspect.getmembers(module, inspect.isclass)
-        if issubclass(member, EnvCore) and member.__module__ == module.__name__
+        if issubclass(member, EnvCore)
+        and "variants" in vars(member)
+        and f"{member.__module__}.".startswith(f"{module.__name__}.")
     ]

@@ -80,6 +80,7 @@ def lane_defines(design: Design) -> dict[str, str | int]:
         "ENV_RESET_RANDOM_BITS": design.reset_random_bits,
         "ENV_TICK_RANDOM_BITS": design.tick_random_bits,
         "ENV_PLAYERS": design.players,
+        "ENV_REWARDS": design.rewards,
         "ENV_REWARD_BITS": design.reward.bits,
         "ENV_REWARD_FRAC": design.reward.frac,
         "ENV_REWARD_SUM_BITS": design.reward_sum.bits,

@@ -113,7 +113,7 @@ def _key(design: Design) -> str | None:
 
     if (reached := reach([getattr(design.rules, role, None) for role in ROLES])) is None:
         return None
-    described = repr((design.name, design.players, design.layouts()))
+    described = repr((design.name, design.rewards, design.layouts()))
     return digest([reached, described, _translator_digest()])
 
 

@@ -19,6 +19,8 @@ from fpga_gym_core.device import Lanes, Request
 from fpga_gym_core.env import EnvCore, Variant, records
 from fpga_gym_core.env.design import LIMITS, MAX_EPISODE_STEPS, MAX_FRAME_SKIP
 from fpga_gym_core.env.records import Records
+from fpga_gym_core.env.stamps import Stamping
+from fpga_gym_core.env.view import View
 from fpga_gym_core.errors import InvalidResetOptionError, InvalidTypeError, InvalidValueError
 
 NO_LIMIT = -1
@@ -76,6 +78,11 @@ class Configuration:
     @property
     def options(self) -> dict[str, Any]:
         return self._options | self.per_lane
+
+    @property
+    def stampings(self) -> tuple[Stamping, ...]:
+        signature = self.core.signature
+        return signature.stampings if isinstance(signature, View) else ()
 
     def require_lanes(self, count: int) -> None:
         """Refuses options whose values are for another number of lanes."""
@@ -191,6 +198,8 @@ class Configuration:
                 f"these options need the design {design.name}, and the lanes run "
                 f"{self.core.design.name}. {advice}"
             )
+        if other.stampings != self.stampings:
+            raise InvalidValueError(f"these options would change what is observed. {advice}")
 
     def reset_settings(self, options: Mapping[str, Any] | None) -> bytes:
         """The settings for one reset under those reset options."""

@@ -27,7 +27,9 @@ class Lease:
 
     def open(self, configuration: Configuration, seeds: NDArray[np.uint64]) -> Lanes:
         """The lanes that were kept or, failing that, new ones with those seeds."""
-        request = dataclasses.replace(self.request, per_lane=bool(configuration.per_lane))
+        request = dataclasses.replace(
+            self.request, per_lane=bool(configuration.per_lane), stampings=configuration.stampings
+        )
 
         def open_on(runs_on: str) -> Lanes:
             self._lanes = open_lanes(runs_on, request)

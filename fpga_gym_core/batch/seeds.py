@@ -89,13 +89,14 @@ def _spread(seed: Any, n: int) -> NDArray[np.uint64]:
     first = np.array([checks.integer("seed", seed, 0, MAX_SEED)], np.uint64)
     # SplitMix64 from a mixed start. 63 bits, since libraries keep seeds in int64 arrays.
     seeds: NDArray[Any] = (
-        _mix(_mix(first) + np.arange(n, dtype=np.uint64) * 0x9E3779B97F4A7C15) >> 1
+        mixed(mixed(first) + np.arange(n, dtype=np.uint64) * 0x9E3779B97F4A7C15) >> 1
     )
     seeds[:1] = first
     return seeds
 
 
-def _mix(x: NDArray[Any]) -> NDArray[Any]:
+def mixed(x: NDArray[Any]) -> NDArray[Any]:
+    """SplitMix64's hash of each uint64."""
     x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9
     x = (x ^ x >> 27) * 0x94D049BB133111EB
     return np.asarray(x ^ x >> 31)

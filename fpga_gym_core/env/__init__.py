@@ -75,6 +75,8 @@ class EnvCore(ABC):
     They may then be arrays with a value for each lane, so it must get by with arithmetic on them,
     and make no table of them.
     """
+    listed_under: ClassVar[str] = "Others"
+    """Its family in `fpga-gym envs`."""
     render_fps: ClassVar[int] = 30
     has_winner: ClassVar[bool] = False
     """Whether an episode that terminates with a positive reward is a win, and a negative a loss."""

@@ -57,8 +57,8 @@ class Design(Signature):
     translated to Verilog when a device first needs it, and its random bits are counted then.
 
     Each layout describes the port of the same name, and the compiler checks that they agree.
-    `reward` is one player's; the port holds one for each of `players`, player 0 lowest.
-    `interface` is the INTERFACE_VERSION that the env was written for.
+    `reward` is one player's; the port holds one for each of `players`, player 0 lowest, unless
+    they share it. `interface` is the INTERFACE_VERSION that the env was written for.
     """
 
     name: str
@@ -202,6 +202,11 @@ class Design(Signature):
         return Fixed(self.reward.bits + (MAX_FRAME_SKIP - 1).bit_length(), self.reward.frac)
 
     @property
+    def rewards(self) -> int:
+        """How many a tick gives."""
+        return 1 if self.shared_reward else self.players
+
+    @property
     def lane_words(self) -> int:
         return word_count(self.lane.bits)
 
@@ -249,7 +254,7 @@ class Design(Signature):
             return present(state=self.state, options=self.options, **others, random=random)
 
         clock = {"elapsed": UInt(31), "time_limit": UInt(31)}
-        reward = self.reward[self.reward_shape] if self.reward_shape else self.reward
+        reward = self.reward[self.rewards] if self.rewards > 1 else self.reward
         return {
             f"{self.name}_reset": Ports(inputs(self.reset_random_bits), {"next": self.state}),
             f"{self.name}_tick": Ports(

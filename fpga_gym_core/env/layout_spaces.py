@@ -29,11 +29,11 @@ def for_observation(name: str, layout: Layout) -> spaces.Space[Any]:
     if any("." in field.name for field in fields):
         raise DesignError(f"{name}: obs has a Struct in a Struct. Define observation_space().")
     if isinstance(layout, Struct) or fields[0].name:
-        return spaces.Dict([(field.name, _observed(field)) for field in fields])
-    return _observed(fields[0])
+        return spaces.Dict([(field.name, for_field(field)) for field in fields])
+    return for_field(fields[0])
 
 
-def _observed(field: Field) -> spaces.Space[Any]:
+def for_field(field: Field) -> spaces.Space[Any]:
     scalar = field.scalar
     if isinstance(scalar, Discrete) and not field.shape and field.dtype == np.int64:
         return spaces.Discrete(scalar.count)

@@ -13,6 +13,8 @@ from fpga_gym_core.errors import DesignError
 Columns = tuple[NDArray[Any], ...]
 """One array for each of `Signature.columns`, with a leading axis of lanes."""
 
+GLOBAL_STATE = "info.global_state"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Signature:
@@ -20,7 +22,10 @@ class Signature:
 
     Several players act at once, and the action, obs and info lead with an axis for them. With
     `turns` there is no such axis: all three belong to the player to move, whom info's `player`
-    names, and its `action_mask` flags the legal moves. Either way each player has a reward.
+    names, and its `action_mask` flags the legal moves. With `everyone_observes` too, obs has the
+    axis all the same. Info's `global_state`, for a central critic, never has it.
+
+    Each player has a reward. With `shared_reward` the rules give one, which they all get.
     """
 
     action: Layout
@@ -28,10 +33,13 @@ class Signature:
     info: Struct = field(default_factory=Struct)
     players: int = 1
     turns: bool = False
+    everyone_observes: bool = False
+    shared_reward: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.turns, bool):
-            raise DesignError(f"turns must be True or False, not {self.turns!r}")
+        for name in ("turns", "everyone_observes", "shared_reward"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise DesignError(f"{name} must be True or False, not {value!r}")
         if self.turns and (need := self._unmet_by_turns()):
             raise DesignError(f"a game with turns=True needs {need}")
 
@@ -46,6 +54,10 @@ class Signature:
             return f"an integer `player` in its info, which holds 0 to {self.players - 1}"
         if not (mask and isinstance(mask.scalar, Bool) and len(mask.shape) == 1):
             return "`action_mask=Bool()[N]` in its info, with a flag for each of its N actions"
+        if self.everyone_observes and {it.shape[:1] for it in self.obs.fields()} != {
+            (self.players,)
+        }:
+            return f"a first axis of {self.players} players on obs, since everyone_observes=True"
         return None
 
     @cached_property
@@ -70,6 +82,22 @@ class Signature:
     def movers(self) -> int:
         """How many players act in one step. With more than one, there is an axis of players."""
         return 1 if self.turns else self.players
+
+    @property
+    def observers(self) -> int:
+        """How many players observe after a step. With more than one, obs has an axis of them."""
+        return self.players if self.everyone_observes else self.movers
+
+    def sharers(self, column: Field) -> int:
+        """The length of the axis of players that leads one of `columns`, or 1 if none does."""
+        if column.name.partition(".")[0] == "obs":
+            return self.observers
+        return 1 if column.name == GLOBAL_STATE else self.movers
+
+    @cached_property
+    def state_column(self) -> int | None:
+        """Which of `columns` is info's `global_state`, if there is one."""
+        return self.column_named(GLOBAL_STATE)
 
     @cached_property
     def mask_column(self) -> int | None:

@@ -70,6 +70,7 @@ class GameForTwo(EnvCore):
     first: str = "random"
 
     has_winner = True
+    listed_under = "Board games"
     render_fps = 2
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ class Runner:
         self,
         kernel_path: bytes,
         examples: tuple[NDArray[Any], ...],
+        stampings: tuple[bytes, ...],
         results_type: type[Results],
         settings_bytes: int,
         max_threads: int,

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fpga_gym_core import (
+    MAX_COLUMNS,
     RNG_WORDS,
     Device,
     DeviceUnavailableError,
+    Field,
     InvalidValueError,
     Lanes,
     Mask,
@@ -20,6 +22,7 @@ from fpga_gym_core import (
     Records,
     Request,
     Results,
+    Stamping,
     Status,
     Trial,
     checks,
@@ -28,7 +31,7 @@ from fpga_gym_core import (
 )
 from fpga_gym_cpu import _native
 from fpga_gym_cpu.kernels import default_isa, find_kernel, find_player, kernel_faults
-from fpga_gym_cpu.layout import action_word
+from fpga_gym_cpu.layout import action_word, packed_stamping
 from fpga_gym_cpu.player import can_play, can_play_out, play, play_out
 from fpga_gym_cpu.toolchain import ISAS
 
@@ -78,13 +81,15 @@ class CpuLanes(Lanes):
         state = _pages((-(-count // width), design.lane_words, width), np.uint32)
         self._own_words = np.array(design.own_words) if design.language != "c" else None
         own = _pages((len(state), len(design.own_words), width), np.uint32)
+        stampings = _taken(request)
+        columns: list[Field | Stamping] = [*design.columns, *stampings.values()]
         rows: tuple[tuple[tuple[int, ...], DTypeLike], ...] = (
             (design.action_field.shape, action_word(design)),
             ((), np.uint64),
             ((), np.bool_),
             (design.reward_shape, request.reward_dtype),
             ((), np.int64),
-            *((column.shape, column.dtype) for column in design.columns),
+            *((column.shape, column.dtype) for column in columns),
         )
         examples = (state, own, *(_pages((count, *shape), dtype) for shape, dtype in rows))
         size = sum(example.nbytes for example in examples) - own.nbytes * (not request.per_lane)
@@ -95,6 +100,7 @@ class CpuLanes(Lanes):
         self._runner = _native.Runner(
             kernel,
             examples,
+            tuple(packed_stamping(it, design, i, isa) for i, it in stampings.items()),
             Results,
             4 * records.word_count(design.settings.bits),
             request.threads or default_threads(),
@@ -175,6 +181,12 @@ def default_threads() -> int:
         cores = os.cpu_count() or 1
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
+
+
+def _taken(request: Request) -> dict[int, Stamping]:
+    """The stampings by their columns. If there is no room for them all, the host makes them."""
+    numbered = dict(enumerate(request.stampings, len(request.design.columns)))
+    return numbered if max(numbered, default=0) < MAX_COLUMNS else {}
 
 
 def _refuse_index(index: int | None) -> None:

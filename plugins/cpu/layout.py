@@ -1,11 +1,12 @@
 """The core's numbers and layouts as C, for the loader and for both kinds of kernel."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from fpga_gym_core import MAX_COLUMNS, Design, Field, Struct, records
+from fpga_gym_core import MAX_COLUMNS, Design, Field, Stamping, Struct, records
 from fpga_gym_hardware.sources import OPS
 
 SHARED_MACROS = OPS | {"MAX_COLUMNS": MAX_COLUMNS}
@@ -19,6 +20,7 @@ def declarations(design: Design, sizes: Mapping[str, int]) -> list[str]:
     macros = SHARED_MACROS | {
         "ACTION_COUNT": design.action_field.offsets.size,
         "PLAYERS": design.players,
+        "REWARDS": design.rewards,
         "ENDED_WORD": offsets["ended"] // 32,
         **sizes,
     }
@@ -34,6 +36,16 @@ def declarations(design: Design, sizes: Mapping[str, int]) -> list[str]:
 def action_word(design: Design) -> type[np.generic]:
     """What a kernel takes for each element of an action. An unsigned one wraps."""
     return np.float32 if design.action_dtype.kind == "f" else np.int32
+
+
+def packed_stamping(stamping: Stamping, design: Design, column: int, isa: str) -> bytes:
+    """As stamps.h has it."""
+    size, codes = stamping.dtype.itemsize, design.columns[0]
+    runs, overlays = stamping.runs, stamping.overlays
+    head = [column, math.prod(stamping.shape) * size, codes.dtype.itemsize, codes.offsets.size]
+    head += [len(runs), len(overlays), *stamping.grid, isa == "avx512"]
+    marks = (it._replace(first=it.first * size, width=it.width * size) for it in (*runs, *overlays))
+    return np.array([*head, *itertools.chain(*marks)], np.uint32).tobytes() + stamping.ink
 
 
 def _members(struct: Struct) -> Iterator[str]:

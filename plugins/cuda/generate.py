@@ -2,16 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 
 from fpga_gym_compiler.cuda import PRELUDE, cuda_function, cuda_routine
 from fpga_gym_compiler.words import Listing, Routine, listed
-from fpga_gym_core import Cause, Design, Field, Launcher, Signature, View, network, records
+from fpga_gym_core import Cause, Design, Field, Launcher, View, network, records
 from fpga_gym_cuda import structs
 from fpga_gym_cuda.driver import BLOCK
 from fpga_gym_cuda.planes import planes_program
+from fpga_gym_cuda.stamps import UNSIGNED, stamping_struct
 from fpga_gym_hardware.programs import element_bits, find_programs
 from fpga_gym_hardware.sources import OPS
 from fpga_gym_hardware.translated import faults_of
@@ -33,7 +34,6 @@ constexpr int BLOCK = {BLOCK};
 
 struct alignas(16) Chunk {{ word words[4]; }};  /* the most that one instruction moves */
 """
-_UNSIGNED = {1: "unsigned char", 2: "unsigned short", 4: "word", 8: "uint64"}
 
 
 class Form(IntEnum):
@@ -55,7 +55,7 @@ def run_source(design: Design, view: View | None = None, stirring: Listing | Non
         **{f"DTYPE_{name.upper()}": i for i, name in enumerate(Launcher.ACTION_DTYPES)},
         "SHOWN_PLAYERS": shown.players,
         "SHOWN_ACTION_SIZE": shown.action_field.offsets.size,
-        "COLUMNS": len(design.columns),
+        "COLUMNS": len(shown.columns),
         "LANE_ARRAYS": lane_arrays,
         "SLICE_BITS": _SLICE_BITS,
     }
@@ -65,9 +65,10 @@ def run_source(design: Design, view: View | None = None, stirring: Listing | Non
         _lane(design, programs, constants),
         structs.COMPLAINT.declaration(),
         structs.desk(shown.action_field.offsets.size).declaration(),
-        structs.command(len(design.columns), lane_arrays).declaration(),
+        structs.command(len(shown.columns), lane_arrays).declaration(),
         cuda_function("stir", stirring or Listing([], {"rng": []}), ["key", "rng"]),
         _header("rows"),
+        _header("stamps"),
         *functions,
         "INLINE void show(const Warp &warp, const Lane &lane, void **to, void **also)",
         "{",
@@ -157,12 +158,20 @@ def _lane(design: Design, programs: Mapping[str, Routine], more: Mapping[str, in
 def _stores(design: Design, view: View | None) -> tuple[list[str], list[str], int]:
     """The statements of `show`, the functions that they call, and the most bits staged of a row."""
     selection, drawing = (view and view.compiled_form) or (design, None)
-    stores, functions = list(_plain_stores(design, selection)), []
-    rows = [min(_row_bits(column), _SLICE_BITS) for column in selection.columns]
+    origins = view.origins if view else range(len(design.columns))
+    stores, functions, rows = [], [], []
+    for i, (origin, column) in enumerate(zip(origins, selection.columns, strict=True)):
+        if isinstance(origin, int):
+            stores.append(_plain_store(design, origin, column, i))
+            rows.append(min(_row_bits(column), _SLICE_BITS))
+        else:
+            functions.append(stamping_struct(f"Stamping{i}", origin, design.columns[0]))
+            stores.append(f"store_stamped<Stamping{i}>(warp, seen, to[{i}], also[{i}]);")
+            rows.append(_row_bits(design.columns[0]))
     if view and drawing:
         *planes, height, width = view.columns[0].shape
         shape = (planes[-1], height, width)
-        program = planes_program(selection.columns[0], view.movers, shape, drawing)
+        program = planes_program(selection.columns[0], view.observers, shape, drawing)
         arrays, marks = ", ".join(program.outputs), len(program.outputs["at"])
         functions.append(cuda_function("draw", listed(program), ["row"]))
         stores[:1] = [
@@ -175,12 +184,9 @@ def _stores(design: Design, view: View | None) -> tuple[list[str], list[str], in
     return stores, functions, max(rows)
 
 
-def _plain_stores(design: Design, selection: Signature) -> Iterator[str]:
-    """A selection's row is the beginning of the design's."""
-    for i, (column, start) in enumerate(
-        zip(selection.columns, column_starts(design), strict=False)
-    ):
-        held = design.columns[i]
-        form = _UNSIGNED[column.dtype.itemsize], element_bits(held), int(held.scalar.signed)
-        arguments = ", ".join(map(str, (*form, column.offsets.size)))
-        yield f"store<{arguments}>(warp, seen + {start}, to[{i}], also[{i}]);"
+def _plain_store(design: Design, origin: int, column: Field, i: int) -> str:
+    """The row of the column `i` is the beginning of the design's."""
+    held, start = design.columns[origin], column_starts(design)[origin]
+    form = UNSIGNED[column.dtype.itemsize], element_bits(held), int(held.scalar.signed)
+    arguments = ", ".join(map(str, (*form, column.offsets.size)))
+    return f"store<{arguments}>(warp, seen + {start}, to[{i}], also[{i}]);"

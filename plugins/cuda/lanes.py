@@ -36,7 +36,6 @@ class CudaLanes(Lanes):
         design, count = request.design, request.num_lanes
         self.runs_on, self.gpu, self.faults = gpu.runs_on, gpu.index, find_faults(design)
         self._design, self._count, self._reward_dtype = design, count, request.reward_dtype
-        self._command = structs.command(len(design.columns), 1)
         self._view: View | None = None
         self._launcher: CudaLauncher | None = None
         self._own: Buffer | None = None
@@ -58,7 +57,7 @@ class CudaLanes(Lanes):
         return self._stream.empty((self._count, *shape), dtype)
 
     def _allocate(self, shown: Signature) -> None:
-        rows = self._rows
+        rows, self._command = self._rows, structs.command(len(shown.columns), 1)
         self._actions = rows(shown.action_dtype, shown.action_field.shape)
         self._reports = rows(np.float32, shown.reward_shape), rows(np.bool_), rows(np.bool_)
         self._columns = [rows(column.dtype, column.shape) for column in shown.columns]

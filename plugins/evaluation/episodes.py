@@ -163,23 +163,21 @@ def _members(policies: Sequence[Policy | None]) -> int | None:
 
 def _seat(policy: Policy | None, configuration: Configuration, player: int) -> Seat:
     core, signature = configuration.core, configuration.core.signature
-    seen, acted = core.observation_space(), core.action_space()
-    row = player % signature.movers  # along the axis of players, if there is one
-    if signature.movers > 1:
-        seen, acted = players.share(seen, row), players.share(acted, row)
+    seen, acted = players.spaces_of(core, player)
+    rows = [player % signature.sharers(it) for it in signature.columns]  # along any axis of players
     actions, names = Actions.of(acted), [column.name for column in signature.columns]
-    sizes = [column.offsets.size // signature.movers for column in signature.columns]
+    sizes = [column.offsets.size // signature.sharers(column) for column in signature.columns]
 
     mask = None
     if (column := signature.mask_column) is not None and actions.lows is None:
-        mask = (column, row * actions.size) if sizes[column] == actions.size else None
+        mask = (column, rows[column] * actions.size) if sizes[column] == actions.size else None
     if policy is None:
         return Seat(random_network(actions), np.zeros((0, 2), np.int64), mask)
 
     columns: Sequence[int] = range(len(parts_of(seen)))
     if isinstance(seen, spaces.Dict):
         columns = [names.index(f"obs.{key}") for key in seen]
-    places = [(c, row * sizes[c] + i) for c in columns for i in range(sizes[c])]
+    places = [(c, rows[c] * sizes[c] + i) for c in columns for i in range(sizes[c])]
     integers = policy.network(Observations.of(seen, bounds=False), actions)
     if integers.inputs.guarded:
         integers = integers._replace(inputs=_guarding_less(integers.inputs, Observations.of(seen)))

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from fpga_gym_core import Canvas, Design, Drawing, EnvCore, Signature, View
+from fpga_gym_core import Canvas, Design, Drawing, EnvCore, Signature, Stamping, View
 from fpga_gym_jax.meshes import varying_like
 
 
@@ -32,8 +32,12 @@ class Selection:
         self._view, self._design = view, design
 
     def show(self, columns: Sequence[Array]) -> tuple[Array, ...]:
-        pairs = zip(columns, self._view.columns, strict=True)
-        return tuple(_first(column, field.shape) for column, field in pairs)
+        view = self._view
+        origins = view.origins if isinstance(view, View) else range(len(columns))
+        return tuple(
+            _first(columns[it], field.shape) if isinstance(it, int) else _stamped(it, columns[0])
+            for it, field in zip(origins, view.columns, strict=True)
+        )
 
     def actions(self, actions: Array) -> Array:
         shape = self._design.action_field.shape
@@ -55,7 +59,7 @@ class Planes(Selection):
 
     def show(self, columns: Sequence[Array]) -> tuple[Array, ...]:
         seen, *infos = super().show(columns)
-        rows = (seen if self._view.movers > 1 else seen[None]).astype(np.int32)
+        rows = (seen if self._view.observers > 1 else seen[None]).astype(np.int32)
         canvas = _Canvas(self._shape[-3:], len(rows))
         self._drawing(rows, canvas)
         planes = canvas.cells.reshape(-1, *canvas.shape)  # a mesh cannot split and merge at once
@@ -108,6 +112,14 @@ def _first(players: Array, shape: tuple[int, ...]) -> Array:
     if players.shape == shape:
         return players
     return players[0] if players.ndim > len(shape) else players[: shape[0]]
+
+
+def _stamped(stamping: Stamping, column: Array) -> Array:
+    codes = column.reshape(1, -1).astype(np.int32)
+    made: Array = stamping.filled(codes, jnp)[0]
+    for mark, rows, i, j in stamping.overlaid(codes, jnp):
+        made = made.reshape(*stamping.grid, mark.width).at[i[0], j[0]].set(rows[0], mode="drop")
+    return made.reshape(stamping.shape)
 
 
 def _called(

@@ -14,6 +14,7 @@ from fpga_gym_core import InvalidValueError, UnknownNameError, checks, seeds
 from fpga_gym_core.registry import registry
 from fpga_gym_evaluation import Policy
 from fpga_gym_kit.extras import require
+from fpga_gym_kit.players import mapped
 from fpga_gym_learners import checkpoint
 from fpga_gym_learners.algorithm import Algorithm
 from fpga_gym_learners.evaluation import Evaluation
@@ -184,8 +185,4 @@ class Learner:
 
 def _merged(values: Any) -> Any:
     """With the first two axes of each array as one."""
-    if isinstance(values, tuple):
-        return tuple(map(_merged, values))
-    if isinstance(values, Mapping):
-        return {name: _merged(part) for name, part in values.items()}
-    return None if values is None else np.concatenate(values)
+    return None if values is None else mapped(np.concatenate, values)

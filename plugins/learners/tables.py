@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpga_gym_core import Batch, Columns, Mask, Results
+from fpga_gym_kit.players import rows_of
 from fpga_gym_pool import Pool
 
 Lanes = NDArray[np.intp]
@@ -118,8 +119,8 @@ class Solo(Table):
     def _last_sight(self, columns: Columns, rows: Lanes, lanes: Lanes) -> Cut:
         return Cut(lanes, self._sight(columns, rows).obs, np.ones(len(lanes)))
 
-    def _sight(self, columns: Columns, index: Any) -> Sight:
-        chosen = [column[index] for column in columns]
+    def _sight(self, columns: Columns, rows: Any, seats: Any = None) -> Sight:
+        chosen = rows_of(self._batch.core.signature, columns, rows, seats)
         masks = None if self._mask_column is None else chosen[self._mask_column]
         return Sight(self._batch.reader.observation(chosen), masks, len(chosen[0]))
 
@@ -129,17 +130,17 @@ class Together(Solo):
 
     def see(self, lanes: Lanes | None = None) -> Sight:
         lanes = self._all if lanes is None else lanes
-        return self._sight(self._columns, (lanes, self._seats[lanes]))
+        return self._sight(self._columns, lanes, self._seats[lanes])
 
     def step(self, actions: NDArray[Any], playing: Mask | None = None) -> Outcome:
         players = self._batch.core.signature.players
         theirs = np.nonzero(np.arange(players) != self._seats[:, None])
         everyone = np.repeat(actions[:, None], players, axis=1)
-        everyone[theirs] = self._opponent(self._sight(self._columns, theirs))
+        everyone[theirs] = self._opponent(self._sight(self._columns, *theirs))
         return super().step(everyone, playing)
 
     def _last_sight(self, columns: Columns, rows: Lanes, lanes: Lanes) -> Cut:
-        return Cut(lanes, self._sight(columns, (rows, self._seats[lanes])).obs, np.ones(len(lanes)))
+        return Cut(lanes, self._sight(columns, rows, self._seats[lanes]).obs, np.ones(len(lanes)))
 
 
 class Turns(Solo):
@@ -170,6 +171,7 @@ class Turns(Solo):
 
     def _last_sight(self, columns: Columns, rows: Lanes, lanes: Lanes) -> Cut:
         is_ours = self._movers(columns)[rows] == self._seats[lanes]
+        is_ours |= self._batch.core.signature.shared_reward
         return Cut(lanes, self._sight(columns, rows).obs, np.where(is_ours, 1, -1))
 
     def _movers(self, columns: Columns) -> NDArray[Any]:

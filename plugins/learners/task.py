@@ -66,11 +66,14 @@ class CoreTask(Task):
         self.env_id, self.has_winner = variant.id, core.has_winner
         self.preset, self.threshold = variant.preset, variant.reward_threshold
         self.players, self.movers = signature.players, signature.movers
-        self.observation_space, self.action_space = core.observation_space(), core.action_space()
-        if self.movers > 1:
+        if self.players > 1:
             players.require_several("a learner", configuration)
-            self.observation_space = players.share(self.observation_space, 0)
-            self.action_space = players.share(self.action_space, 0)
+        if signature.observers > self.movers:
+            raise InvalidValueError(
+                f"the learners see only what the player to move does, so {variant.id} must not "
+                f"have everyone_observes=True"
+            )
+        self.observation_space, self.action_space = players.spaces_of(core, 0)
         if (column := signature.mask_column) is not None:
             flags = signature.columns[column].shape[self.movers > 1 :]
             self.has_mask, self.masked = True, self.is_discrete and flags == (self.outputs(),)

@@ -22,7 +22,7 @@ from fpga_gym_core import (
 )
 from fpga_gym_search.judging import Judge, Model
 from fpga_gym_search.redrawing import redrawn_roots
-from fpga_gym_search.stepping import search_by_steps
+from fpga_gym_search.stepping import are_rivals, search_by_steps
 from fpga_gym_search.trees import Forest
 
 MAX_SIMULATIONS = 10_000_000
@@ -103,11 +103,11 @@ def _batch_of(envs: Any) -> Batch:
 
 def _action_count(batch: Batch) -> int:
     signature, space = batch.core.signature, batch.core.action_space()
-    if signature.movers > 1 or signature.players > 2:
+    if signature.movers > 1 or (signature.players > 2 and not signature.shared_reward):
         how = "take turns" if signature.turns else "act at once"
         raise InvalidValueError(
-            f"search is for one player, or two who take turns, and {batch.env_id} has "
-            f"{signature.players} who {how}"
+            f"search is for one player, two who take turns, or more who also share a reward, and "
+            f"{batch.env_id} has {signature.players} who {how}"
         )
     if not isinstance(space, spaces.Discrete) or space.n > MAX_ACTIONS:
         raise InvalidValueError(
@@ -133,7 +133,7 @@ def _must_redraw(batch: Batch, see_hidden: Any) -> bool:
 def _search_on_device(batch: Batch, roots: Records, forest: Forest) -> bool:
     core, signature, view = batch.core, batch.core.signature, batch.core.view()
     first_action = getattr(core.action_space(), "start", 0)
-    if first_action or batch.configuration.per_lane or (view and not view.is_selection):
+    if first_action or batch.configuration.per_lane or (view and not view.compiled_form):
         return False
     device, index = named_device(batch.runs_on, core.design)
     playouts = Playouts(
@@ -142,7 +142,7 @@ def _search_on_device(batch: Batch, roots: Records, forest: Forest) -> bool:
         roots=roots,
         guide=forest,
         actions=forest.actions,
-        has_turns=signature.turns,
+        has_turns=are_rivals(signature),
         horizon=forest.horizon,
         discount=forest.discount,
         index=index,

@@ -2,18 +2,34 @@
 
 import contextlib
 import ctypes
+import dataclasses
 from typing import Any
 
 import numpy as np
 
-from fpga_gym_core import Batch, Columns, DeviceUnavailableError, Lanes, Op, Records, open_lanes
+from fpga_gym_core import (
+    Batch,
+    Columns,
+    DeviceUnavailableError,
+    Lanes,
+    Op,
+    Records,
+    Signature,
+    open_lanes,
+)
 from fpga_gym_search.judging import Floats, Judge
 from fpga_gym_search.trees import Forest, address, native
+
+
+def are_rivals(signature: Signature) -> bool:
+    """Players who share a reward search as one."""
+    return signature.turns and not signature.shared_reward
 
 
 def search_by_steps(batch: Batch, roots: Records, forest: Forest, judge: Judge | None) -> None:
     """It takes lanes of its own, and all of them make each simulation together."""
     request = batch.configuration.request(len(roots), batch.threads)
+    request = dataclasses.replace(request, stampings=batch.configuration.stampings)
     with (
         contextlib.closing(open_lanes(batch.runs_on, request)) as lanes,
         contextlib.closing(_Walk(batch, batch.configuration.apply(lanes), forest)) as walk,
@@ -35,13 +51,14 @@ class _Walk:
         self._lanes, self._reader = lanes, batch.reader
         self._settings = batch.configuration.settings
         self._design, self._signature, self._view = core.design, core.signature, core.view()
-        self._player = core.signature.column_named("info.player") if core.signature.turns else None
+        self._sides = core.signature.players if are_rivals(core.signature) else 1
+        self._player = core.signature.column_named("info.player") if self._sides > 1 else None
         self._first_action = getattr(core.action_space(), "start", 0)
         sizes = [column.offsets.size * column.dtype.itemsize for column in core.design.columns]
         self._row_bytes = (ctypes.c_size_t * len(sizes))(*sizes)
         self._pointers = ctypes.c_void_p * (len(sizes) + 1)
         self._actions, self._moving = np.zeros(count, np.int64), np.zeros(count, bool)
-        given = count, core.signature.players, address(self._actions), address(self._moving)
+        given = count, self._sides, address(self._actions), address(self._moving)
         self._walk = native().walk_open(ctypes.byref(forest), *given)
         if not self._walk:
             raise DeviceUnavailableError("there is no memory for the trees")
@@ -58,7 +75,7 @@ class _Walk:
 
     def choose(self, columns: Columns) -> bool:
         """Finds each lane's next move. False if none has one."""
-        rows = [np.ascontiguousarray(column) for column in columns]
+        rows = [np.ascontiguousarray(column) for column in columns[: len(self._row_bytes)]]
         legal = is_second = None
         if (mask := self._signature.mask_column) is not None:
             shown = self._shown(columns)
@@ -73,7 +90,7 @@ class _Walk:
             actions = np.ascontiguousarray(view.actions(actions), self._design.action_dtype)
         results = self._lanes.run(Op.STEP, self._settings, actions, self._moving)
         reward = view.reward(results.reward) if view else results.reward
-        reward = np.ascontiguousarray(reward, np.float32)
+        reward = np.ascontiguousarray(reward.reshape(len(reward), -1)[:, : self._sides], np.float32)
         ended = results.terminated | results.truncated
         native().walk_earn(self._walk, address(reward), address(ended))
         return results.columns

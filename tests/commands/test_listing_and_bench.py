@@ -3,6 +3,7 @@ import threading
 import weakref
 
 import pytest
+from support.catalogue import ALL_IDS
 
 import fpga_gym
 from fpga_gym.cli import main
@@ -22,6 +23,20 @@ def test_envs(capsys):
     )
     lines = [line.split() for line in printed(capsys, "envs").splitlines()]
     assert ["CartPole-v1", "Box(4,", "float32)", "Discrete(2)", "500"] in lines
+
+
+def test_envs_are_grouped_by_family(capsys):
+    rows = json.loads(printed(capsys, "envs", "--json"))
+    families = {row["id"]: row["family"] for row in rows}
+    assert families["Hanabi-v0"] == "Teams"
+    assert "Others" not in {families[env_id] for env_id in ALL_IDS}
+    shown = []
+    header, _, *lines = printed(capsys, "envs").splitlines()
+    for line in lines:
+        start = header.index("id ")
+        shown += [line[:start].strip()] if line[:start].strip() else []
+        assert families[line[start:].split()[0]] == shown[-1]
+    assert shown == sorted(set(families.values()))
 
 
 def test_devices_say_what_is_missing(capsys, monkeypatch):

@@ -49,7 +49,7 @@ def assert_equals_cpu(env_id, lanes, steps, **options):
 
 @each([*(form for form in FORMS if form[1]), *PLANES])
 def test_other_forms(env_id, options):
-    limit = 1500 if "obs_type" in options else 25
+    limit = 1500 if options.get("obs_type") == "planes" else 25
     assert_equals_cpu(env_id, 35, 35, max_episode_steps=limit, **options)
 
 

@@ -114,7 +114,15 @@ def test_fog_is_searched_only_on_request(env_id):
 def test_the_envs_that_hide_state_by_default():
     entries = {env_id: registry().envs[env_id] for env_id in IDS}
     hiding = {env_id for env_id, (env, _) in entries.items() if env().hidden_state()}
-    assert hiding == {"Blackjack-v1", "MiniRTS-v0", "CaptureTheFlag-v0", CRAFTAX}
+    grids = {env_id for env_id in IDS if env_id.startswith("MiniGrid-")}
+    assert hiding - grids == {
+        "Blackjack-v1",
+        "MiniRTS-v0",
+        "CaptureTheFlag-v0",
+        "Hanabi-v0",
+        CRAFTAX,
+    }
+    assert hiding > grids
 
 
 def test_a_redraw_that_leaves_a_hidden_field_is_refused(add_plugin):

@@ -13,8 +13,6 @@ from fpga_gym_hardware.envs.cartpole import CartPole
 
 @dataclasses.dataclass(frozen=True)
 class NamedBlackjack(Blackjack):
-    """No built-in env has a Dict observation."""
-
     variants = (Variant("NamedBlackjack-v0"),)
 
     def observation_space(self):

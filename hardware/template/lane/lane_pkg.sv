@@ -13,6 +13,7 @@ package lane_pkg;
   localparam int RESET_RANDOM_BITS = `ENV_RESET_RANDOM_BITS;
   localparam int TICK_RANDOM_BITS = `ENV_TICK_RANDOM_BITS;
   localparam int PLAYERS = `ENV_PLAYERS;
+  localparam int REWARDS = `ENV_REWARDS;  // 1 if the players share it
   localparam int REWARD_BITS = `ENV_REWARD_BITS;
   localparam int REWARD_FRAC = `ENV_REWARD_FRAC;
   localparam int REWARD_SUM_BITS = `ENV_REWARD_SUM_BITS;  // holds the longest frame skip's sum

@@ -23,7 +23,7 @@ module lane_tick
   wire [30:0] elapsed = lane.elapsed, time_limit = settings.time_limit[30:0];
   wire [(TICK_RANDOM_BITS > 0 ? TICK_RANDOM_BITS : 1)-1:0] random;
   wire [STATE_BITS-1:0] next;
-  wire [PLAYERS-1:0][REWARD_BITS-1:0] reward;
+  wire [REWARDS-1:0][REWARD_BITS-1:0] reward;
   wire terminated;
   /* verilator lint_on UNUSEDSIGNAL */
 
@@ -63,7 +63,7 @@ module lane_tick
       tally_next.terminated = terminated && first == 0;
       tally_next.truncated = truncated && first == 0;
       for (int player = 0; player < PLAYERS; player++) begin
-        tally_next.reward[player] += REWARD_SUM_BITS'($signed(reward[player]));
+        tally_next.reward[player] += REWARD_SUM_BITS'($signed(reward[player%REWARDS]));
       end
     end
   end

@@ -24,7 +24,7 @@ def fingerprint(design: Design) -> str:
     """A hash of the game's sources and of all that is put around them."""
     texts = list(with_includes(design.sources, design.include_dirs).values())
     suffixes = [path.suffix for path in design.sources]
-    facts = (design.name, design.players, design.layouts(), suffixes, texts)
+    facts = (design.name, design.players, design.rewards, design.layouts(), suffixes, texts)
     return digest([repr(facts)], sorted(_HERE.glob("*.*")))
 
 

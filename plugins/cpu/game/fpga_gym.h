@@ -8,8 +8,8 @@
  *
  * [options,] is `const NAME_options *options`. It and `info` are there if the Design has them.
  * ACTION is int64_t or float or, for an array, a pointer to const ones. OBS is NAME_obs for a
- * Struct, and else the type of one element. `reward` has an element for each player. It, `obs`
- * and `info` start as zeros. `tick` returns whether the episode has terminated.
+ * Struct, and else the type of one element. `reward` has an element for each player, or one if they
+ * share it. It, `obs` and `info` start as zeros. `tick` returns whether the episode has terminated.
  *
  * Threads run different lanes at once, and a snapshot holds only the state. So keep all that
  * changes in the state, with no pointers, draw only from `rng`, and let no exception out. */

@@ -76,7 +76,7 @@ static void step(struct block block, struct ends *ends)
         *ends->terminated =
             fpga_gym_game_tick(lane->state, settings->options, action, RNG(lane), reward);
         for (int player = 0; player < PLAYERS; player++)
-            sum[player] += reward[player];
+            sum[player] += reward[player % REWARDS];
         lane->elapsed += lane->elapsed != INT32_MAX;
         *ends->truncated = settings->time_limit && lane->elapsed >= settings->time_limit;
         lane->ended = *ends->terminated || *ends->truncated;

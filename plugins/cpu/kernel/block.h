@@ -24,6 +24,7 @@ struct terms {
 /* Lanes whose reset has been put off. */
 struct waiting {
     struct terms all; /* the batch's */
+    bool has_company; /* whether there are several blocks */
     int count;
     size_t lanes[RESET_SPAN * LANES];
 };
@@ -77,6 +78,18 @@ INLINE vec enabled(const uint8_t *mask, size_t first, int count)
     return CONVERT(bytes, vec) != 0;
 }
 
+/* Short rows are fetched during a tick, and longer ones while they are computed. The processor
+ * foresees the longest by itself. */
+#define SHORT_ROW 64
+#define LONG_ROW 256
+
+/* A vector's rows. */
+INLINE void prefetch(const void *rows, size_t first, size_t row_bytes)
+{
+    UNROLLED for (size_t line = 0; line < row_bytes * LANES; line += 64)
+        __builtin_prefetch((const char *)rows + first * row_bytes + line);
+}
+
 /* Writes `count` rows of the columns, from `row` on. */
 NOINLINE void observe(struct terms terms, lanes *restrict vectors, int count, char *const *to,
                       size_t row, bool streams)
@@ -88,6 +101,10 @@ NOINLINE void observe(struct terms terms, lanes *restrict vectors, int count, ch
     for (int i = 0; i < total; i += OBSERVE_SPAN) {
         vec words[2][SEEN_WORDS];
         const int j = PARTNER(i, total);
+        UNROLLED for (int c = 0; c < COLUMNS; c++)
+            if (ROW_BYTES[c] > SHORT_ROW && ROW_BYTES[c] <= LONG_ROW && !streams)
+                for (int v = 0; v < OBSERVE_SPAN; v++)
+                    prefetch(columns[c], row + v * LANES, ROW_BYTES[c]);
         lane_observe(SETTINGS_OF(terms, i), vectors[i], words[0], SETTINGS_OF(terms, j), vectors[j],
                      words[1]);
         for (int v = 0; v < OBSERVE_SPAN && count > 0; v++, count -= LANES, row += LANES)

@@ -72,7 +72,7 @@ static size_t run(const struct command *command, size_t begin, size_t end)
             same[i] = vec_splat(settings[OWN_PLACES[i]]);
     }
     const struct terms all = {settings, command->own ? command->own : &same, command->own != NULL};
-    struct waiting waiting = {all};
+    struct waiting waiting = {all, end - begin > BLOCK_LANES};
     size_t final_row = begin;
     for (size_t first = begin; first < end; first += BLOCK_LANES) {
         lanes *vectors = (lanes *)command->state + first / LANES;

@@ -101,8 +101,8 @@ static void restart(struct block block, const lane_set chosen, size_t *final_row
     if (!total)
         return;
     /* Packing moves each word of a lane, at about the cost of three vector operations. */
-    bool in_place =
-        !RESETS_WAIT && total * LANE_WORDS * 3 > (block.count - total) / LANES * RESET_COST;
+    const bool waits = should_wait(block, total);
+    bool in_place = !waits && total * LANE_WORDS * 3 > (block.count - total) / LANES * RESET_COST;
 
     uint8_t members[BLOCK_LANES + 16];
     if (final_row || !in_place)
@@ -111,7 +111,7 @@ static void restart(struct block block, const lane_set chosen, size_t *final_row
         keep_finals(block, members + done, MIN(total - done, LANES), *final_row + done);
     if (final_row)
         *final_row += total;
-    if (RESETS_WAIT)
+    if (waits)
         put_off(block, members, total);
     else if (in_place)
         reset_in_place(block, chosen);

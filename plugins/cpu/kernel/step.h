@@ -109,20 +109,15 @@ INLINE bool is_plain(struct block block)
            ((const struct settings *)block.terms.shared)->frame_skip == 1;
 }
 
-/* A vector's rows, if they are short. The processor foresees long ones by itself. */
-INLINE void prefetch(const void *rows, size_t first, size_t row_bytes)
-{
-    UNROLLED for (size_t line = 0; line < (row_bytes <= 64) * row_bytes * LANES; line += 64)
-        __builtin_prefetch((const char *)rows + first * row_bytes + line);
-}
-
 /* Memory would stand idle during a tick. So it fetches the rows that those lanes will write, and
  * the state of the same lanes in the next block. */
 INLINE void look_ahead(const struct command *command, size_t first)
 {
-    prefetch(command->state, first + BLOCK_LANES, 4 * LANE_WORDS);
+    if (4 * LANE_WORDS <= SHORT_ROW)
+        prefetch(command->state, first + BLOCK_LANES, 4 * LANE_WORDS);
     UNROLLED for (int i = 0; i < COLUMNS; i++)
-        prefetch(command->columns[i], first, ROW_BYTES[i]);
+        if (ROW_BYTES[i] <= SHORT_ROW)
+            prefetch(command->columns[i], first, ROW_BYTES[i]);
 }
 
 /* All stages in one loop. A turn then stays in registers, most of it is constant, and the work on

@@ -1,11 +1,19 @@
-/* A reset as long as a world's making must not run on a vector that is mostly empty. So a block's
- * few lanes wait for those of later blocks, and their rows are then written again. Lanes with a
- * memory are reset in no other way. */
+/* A long reset must not run on a vector that is mostly empty. So a block's few lanes wait for those
+ * of later blocks, and their rows are then written again. Lanes with a memory are reset in no other
+ * way. */
 #pragma once
 
 #include "block.h"
 
-#define RESETS_WAIT (RESET_COST > 20000 || MEMORY_WORDS)
+#define ALL_WAIT (RESET_COST > 20000 || MEMORY_WORDS)
+#define RESETS_WAIT (ALL_WAIT || RESET_COST > 1500)
+
+/* Whether so few gain more by sharing a vector than it costs to observe them again. */
+INLINE bool should_wait(struct block block, int total)
+{
+    const bool gains = total * (RESET_COST + OTHER_COST) < LANES * RESET_COST;
+    return ALL_WAIT || (RESETS_WAIT && block.waiting->has_company && gains);
+}
 
 static void show_again(const struct command *command, struct terms terms, lanes *vector,
                        const size_t *places, int count)

@@ -9,6 +9,7 @@
 #define WAKING_WORK 300000
 /* What a vector's actions, rewards and flags take, in the same units. */
 #define SEQUENCER_COST 60
+#define STAMPED_BYTES 8 /* in the time of one operation */
 /* More tasks than threads, so that a thread that starts late takes fewer. */
 #define TASKS_PER_THREAD 16
 /* A long job has a further task for each 5 milliseconds or so, so that it can be stopped. */
@@ -26,7 +27,11 @@ static size_t work(const struct job *job)
     if (is_step(job->command.op))
         memcpy(&ticks, (const char *)job->command.settings + job->kernel->frame_skip_offset, 4);
     size_t per_vector = (size_t)ticks * job->kernel->tick_cost + job->kernel->other_cost;
-    return job->lanes / job->kernel->vector_lanes * (per_vector + SEQUENCER_COST);
+    size_t per_lane = 0;
+    for (const struct stamping *const *how = job->stampings; *how; how++)
+        per_lane += (*how)->row_bytes / STAMPED_BYTES;
+    return job->lanes / job->kernel->vector_lanes * (per_vector + SEQUENCER_COST) +
+           job->lanes * per_lane;
 }
 
 /* The first call only starts the clock, so a short job never asks. */
@@ -48,7 +53,13 @@ static void run_task(void *context, int task)
     if (job->stopped || job->final_counts[task] != UNFINISHED)
         return;
     size_t begin = task * job->task_lanes, end = smaller(begin + job->task_lanes, job->lanes);
-    job->final_counts[task] = job->kernel->run(&job->command, begin, end);
+    const size_t finals = job->kernel->run(&job->command, begin, end);
+    for (const struct stamping *const *how = job->stampings; *how; how++)
+        if (job->command.op != OP_SEED) {
+            stamp(*how, job->command.columns, begin, end);
+            stamp(*how, job->command.final_columns, begin, begin + finals);
+        }
+    job->final_counts[task] = finals;
     if (job->tasks > 1)
         ask_whether_to_stop(job);
 }

@@ -7,6 +7,7 @@
 #include "crew.h"
 #include "errand.h"
 #include "kernel.h"
+#include "stamps.h"
 #include "thread.h"
 
 /* The threads that one batch's jobs may use. */
@@ -22,6 +23,7 @@ struct staff {
 struct job {
     struct staff *staff;
     const struct kernel *kernel;
+    const struct stamping *const *stampings; /* up to a NULL */
     struct command command;
     size_t lanes;
     atomic_bool stopped; /* no further task begins */

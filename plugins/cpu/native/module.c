@@ -107,6 +107,7 @@ static bool prepare(Runner *self, struct job *job, long op, PyObject *mask)
     job->should_stop = NULL;
     job->tasks = 0;
     job->kernel = self->kernel;
+    job->stampings = self->stampings;
     job->lanes = self->lanes;
     command->op = op;
     command->streams = false;
@@ -397,11 +398,17 @@ static PyObject *runner_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
 {
     Runner fields = {0};
     PyObject *path;
-    if (!PyArg_ParseTuple(args, "SO!O!nip", &path, &PyTuple_Type, &fields.examples, &PyType_Type,
-                          &fields.results_type, &fields.settings_bytes, &fields.staff.max_threads,
+    if (!PyArg_ParseTuple(args, "SO!O!O!nip", &path, &PyTuple_Type, &fields.examples, &PyTuple_Type,
+                          &fields.stamping_bytes, &PyType_Type, &fields.results_type,
+                          &fields.settings_bytes, &fields.staff.max_threads,
                           &fields.staff.always_split) ||
         !(fields.kernel = load_kernel(path)))
         return NULL;
+    for (int i = 0; i < Py_MIN(PyTuple_Size(fields.stamping_bytes), MAX_COLUMNS - 1); i++) {
+        PyObject *packed = PyTuple_GetItem(fields.stamping_bytes, i);
+        if (!(fields.stampings[i] = (const void *)PyBytes_AsString(packed)))
+            return NULL;
+    }
     Runner *self = (Runner *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
@@ -410,6 +417,7 @@ static PyObject *runner_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     fields.lanes = PyArray_DIM(example(&fields, FLAGS), 0);
     fields.columns = PyTuple_Size(fields.examples) - FIRST_COLUMN;
     Py_INCREF(fields.examples);
+    Py_INCREF(fields.stamping_bytes);
     Py_INCREF(fields.results_type);
     *self = fields;
     return (PyObject *)self;
@@ -419,6 +427,7 @@ static void runner_dealloc(Runner *self)
 {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
     release(self);
+    Py_XDECREF(self->stamping_bytes);
     Py_XDECREF(self->results_type);
     PyObject_Free(self);
     Py_DECREF(type);

@@ -29,6 +29,8 @@ typedef struct {
     const struct kernel *kernel;
     PyObject *examples; /* a tuple; NULL once closed */
     PyObject *results_type;
+    PyObject *stamping_bytes; /* a tuple, which `stampings` points into */
+    const struct stamping *stampings[MAX_COLUMNS];
     Py_ssize_t settings_bytes;
     npy_intp lanes;
     int columns;

@@ -35,6 +35,19 @@ template <int BITS> INLINE void stage_row(const Warp &warp, const word *row)
     __syncwarp();
 }
 
+template <typename Source> INLINE Chunk chunk_of_elements(const Source &source, unsigned i)
+{
+    constexpr int SIZE = 8 * sizeof(typename Source::Stored), EACH = 128 / SIZE;
+    Chunk result = {};
+    UNROLLED for (int e = 0; e < EACH; e++) {
+        const uint64 value = source.element(i * EACH + e);
+        result.words[e * SIZE / 32] |= word(value) << e * SIZE % 32;
+        if constexpr (SIZE == 64)
+            result.words[2 * e + 1] = value >> 32;
+    }
+    return result;
+}
+
 /* Elements of BITS, a power of two, on their way to an array of T. */
 template <typename T, int BITS, bool SIGNED> struct Packed {
     using Stored = T;
@@ -52,7 +65,7 @@ template <typename T, int BITS, bool SIGNED> struct Packed {
 
     __forceinline__ Chunk chunk(unsigned i) const
     {
-        constexpr int SIZE = 8 * sizeof(T), EACH = 128 / SIZE;
+        constexpr int SIZE = 8 * sizeof(T);
         Chunk result = {};
         if constexpr (BITS == SIZE) {
             UNROLLED for (int w = 0; w < 4; w++)
@@ -62,12 +75,7 @@ template <typename T, int BITS, bool SIGNED> struct Packed {
             UNROLLED for (int w = 0; w < 4; w++) /* the product spreads four flags to four bytes */
                 result.words[w] = (flags >> 4 * w & 15) * 0x204081 & 0x1010101;
         } else {
-            UNROLLED for (int e = 0; e < EACH; e++) {
-                const uint64 value = element(i * EACH + e);
-                result.words[e * SIZE / 32] |= word(value) << e * SIZE % 32;
-                if constexpr (SIZE == 64)
-                    result.words[2 * e + 1] = value >> 32;
-            }
+            result = chunk_of_elements(*this, i);
         }
         return result;
     }

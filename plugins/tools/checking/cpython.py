@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fpga_gym_core import Array, Bits, Layout, Scalar, Struct
+from fpga_gym_core import Array, Bits, Layout, Scalar, Struct, network
 
 _WORD = 2**32 - 1
 _CLOCK = ("elapsed", "time_limit")  # a parameter of such a name keeps its default, if it has one
@@ -49,6 +49,24 @@ class Draws:
         for last in range(len(values) - 1, 0, -1):
             other = self.below(last + 1)
             values[last], values[other] = values[other], values[last]
+
+    def seeded(self, seed: int) -> "Draws":
+        return _Seeded(seed)
+
+
+class _Seeded(Draws):
+    def __init__(self, seed: int) -> None:
+        self._count = _mixed(seed & _WORD)
+
+    def word(self) -> int:
+        self._count = self._count + network.LUCK_PER_STEP & _WORD
+        return _mixed(self._count)
+
+
+def _mixed(word: int) -> int:
+    for factor in network.LUCK_MIXERS:
+        word = (word ^ word >> 16) * factor & _WORD
+    return word ^ word >> 16
 
 
 def _rotated(word: int, places: int) -> int:

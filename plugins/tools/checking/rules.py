@@ -97,6 +97,8 @@ class Comparison:
         expected = {"terminated": bool(values.pop("terminated"))} if "reward" in values else {}
         for name, value in values.items():
             expected |= as_fields(self._layouts[name], value, name)
+        if "reward" in expected:  # which the players may share
+            expected["reward"] = np.broadcast_to(expected["reward"], self._design.reward_shape)
         return expected
 
     def _results(self, step: Step, lane: int, before: Fields, after: Fields) -> Fields:

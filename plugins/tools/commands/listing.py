@@ -2,6 +2,9 @@
 
 import argparse
 import json
+from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from gymnasium import spaces
@@ -20,12 +23,17 @@ class _Listing(Command):
             print(json.dumps(rows, indent=2))
         elif rows:
             headers = [key.replace("_", " ") for key in rows[0]]
-            print_table(headers, ([_cell(value) for value in row.values()] for row in rows))
+            cells = ([_cell(value) for value in row.values()] for row in self.arranged(rows))
+            print_table(headers, cells)
         return 0
+
+    def arranged(self, rows: list[dict[str, Any]]) -> Iterable[dict[str, Any]]:
+        """The rows as the table has them."""
+        return rows
 
 
 class Envs(_Listing):
-    """List the installed envs."""
+    """List the installed envs, by family."""
 
     name = "envs"
 
@@ -35,6 +43,7 @@ class Envs(_Listing):
             core = Configuration(env, variant, {}).core
             rows.append(
                 {
+                    "family": env.listed_under,
                     "id": variant.id,
                     "observation": _brief(core.observation_space()),
                     "action": _brief(core.action_space()),
@@ -42,6 +51,12 @@ class Envs(_Listing):
                 }
             )
         return self.show(arguments, rows)
+
+    def arranged(self, rows: list[dict[str, Any]]) -> Iterable[dict[str, Any]]:
+        family = itemgetter("family")
+        for _, (first, *others) in groupby(sorted(rows, key=family), family):
+            yield first
+            yield from (row | {"family": ""} for row in others)
 
 
 class Devices(_Listing):
@@ -57,6 +72,8 @@ class Devices(_Listing):
 def _brief(space: spaces.Space[Any]) -> str:
     if isinstance(space, spaces.Box):
         return f"Box({'x'.join(map(str, space.shape))}, {space.dtype})"
+    if isinstance(space, spaces.Dict):
+        return ", ".join(f"{name}: {_brief(one)}" for name, one in space.items())
     return str(space)
 
 
