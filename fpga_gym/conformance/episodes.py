@@ -72,6 +72,8 @@ def _actions(batch: Batch, rng: np.random.RandomState) -> Any:
         if masks is not None and masks.shape == (_LANES, space.n):
             return space.start + legal_choice(masks, rng.rand(_LANES))
         return space.start + rng.randint(space.n, size=_LANES)
+    if isinstance(space, spaces.MultiDiscrete):
+        return space.start + rng.randint(space.nvec, size=(_LANES, *space.nvec.shape))
     if isinstance(space, spaces.Box) and space.is_bounded() and space.low.dtype.kind == "f":
         return rng.uniform(space.low, space.high, (_LANES, *space.shape)).astype(space.dtype)
     batched = batch_space(space, _LANES)

@@ -1,7 +1,7 @@
 """Policies with random weights, and what `evaluate` must equal."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import fpga_gym
 from fpga_gym_core import Configuration
 from fpga_gym_core.registry import registry
-from fpga_gym_kit.players import share
+from fpga_gym_kit.players import mapped, spaces_of
 
 
 def random_layers(widths: Sequence[int], members: int | None = None, seed: int = 0) -> list[Any]:
@@ -31,9 +31,7 @@ def policy_for(
     **options: Any,
 ) -> fpga_gym.Policy:
     core = Configuration(*registry().envs[env_id], options).core
-    seen, acted = core.observation_space(), core.action_space()
-    if core.signature.movers > 1:
-        seen, acted = share(seen, 0), share(acted, 0)
+    seen, acted = spaces_of(core, 0)
     layers = random_layers([spaces.flatdim(seen), *hidden, spaces.flatdim(acted)], members, seed)
     return fpga_gym.Policy(layers, activation, observation_space=seen, action_space=acted)
 
@@ -49,12 +47,12 @@ def stepped(
     signature = Configuration(*registry().envs[env_id], options).core.signature
 
     def act(player: int, obs: Any, infos: dict[str, Any]) -> Any:
-        def own(array: Any) -> Any:
-            array = array[:, player] if signature.movers > 1 else array
+        def own(array: Any, sharers: int = signature.observers) -> Any:
+            array = array[:, player] if sharers > 1 else array
             return array.reshape(*shape, *array.shape[1:])
 
-        mask = own(infos["action_mask"]) if "action_mask" in infos else None
-        actions = policies[player].act(_mapped(own, obs), mask)
+        mask = own(infos["action_mask"], signature.movers) if "action_mask" in infos else None
+        actions = policies[player].act(mapped(own, obs), mask)
         return actions.reshape(count, *actions.shape[len(shape) :])
 
     with fpga_gym.make_vec(env_id, count, runs_on="cpu", **options) as envs:
@@ -70,9 +68,3 @@ def stepped(
             lengths += running
             running &= ~(terminated | truncated)
     return returns.reshape(*shape, *returns.shape[1:]), lengths.reshape(shape)
-
-
-def _mapped(function: Callable[[Any], Any], obs: Any) -> Any:
-    if isinstance(obs, dict):
-        return {key: function(part) for key, part in obs.items()}
-    return tuple(map(function, obs)) if isinstance(obs, tuple) else function(obs)

@@ -146,6 +146,8 @@ def episodes_digest(env_id):
         for _ in range(600):
             if is_masked:
                 actions = legal_choice(infos["action_mask"], rng.rand(32))
+            elif hasattr(space, "nvec"):
+                actions = rng.randint(space.nvec, size=(32, *space.shape))
             elif space.shape:
                 actions = rng.uniform(-2, 2, (32, 1))
             else:

@@ -66,6 +66,7 @@ class Blackjack(EnvCore):
         reset_random_bits=64,
         tick_random_bits=160,
     )
+    listed_under = "Toy text"
     render_fps = 4
 
     def observation_space(self) -> spaces.Space[Any]:

@@ -85,6 +85,7 @@ class CaptureTheFlag(EnvCore):
         players=SIDES,
     )
     has_winner = True
+    listed_under = "Strategy games"
     render_fps = 8
 
     def __post_init__(self) -> None:

@@ -16,6 +16,7 @@ from fpga_gym_hardware.envs.reference import constants_of, draw_as
 class ClassicControl(EnvCore):
     """Its keywords are named as the reference's attributes."""
 
+    listed_under = "Classic control"
     stands_for: ClassVar[str]
     vector: ClassVar[Sequence[str]]
     """The fields of the reference's `state`. One that is in turns is in radians there."""

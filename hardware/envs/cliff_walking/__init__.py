@@ -66,6 +66,7 @@ class CliffWalking(EnvCore):
         reward=Int(8),
         tick_random_bits=32,
     )
+    listed_under = "Toy text"
     render_fps = 4
 
     def state_limits(self) -> dict[str, tuple[float, float]]:

@@ -122,6 +122,7 @@ class Craftax(EnvCore):
     variants = (Variant("Craftax-Classic-Symbolic-v1", max_episode_steps=10_000, preset=PRESET),)
     design = FLOATS
     other_designs = (COMPACT,)
+    listed_under = "Craftax"
     render_fps = 8
     draw = staticmethod(picture)
 

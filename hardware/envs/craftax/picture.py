@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fpga_gym_hardware.envs.craftax.blocks import ABOVE, BESIDE, SIDE, STEPS, Block
 from fpga_gym_hardware.envs.craftax.player import FULL
 from fpga_gym_hardware.envs.craftax.sight import COLUMNS, REACH_ACROSS, REACH_UP, ROWS
+from fpga_gym_hardware.envs.shapes import disc, tiled
 
 Image = NDArray[np.uint8]
 Colour = tuple[int, int, int]
@@ -71,7 +72,7 @@ def _scene(
     tiles = np.empty((len(Block), size, size, 3), np.uint8)
     for block, (ground, colour, radius) in LOOKS.items():
         tiles[block] = ground
-        tiles[block][_disc(size, radius)] = colour
+        tiles[block][disc(size, radius)] = colour
     cells = tiles[state["map"][top + ABOVE :, left + BESIDE :][:rows, :columns]]
 
     def add(row: int, column: int, colour: Colour, shape: NDArray[np.bool_]) -> None:
@@ -80,13 +81,8 @@ def _scene(
 
     for herd, (colour, radius) in HERDS.items():
         for i in np.flatnonzero(state[f"{herd}.present"]):
-            add(state[f"{herd}.row"][i], state[f"{herd}.column"][i], colour, _disc(size, radius))
-    add(state["row"], state["column"], YELLOW, _disc(size, 0.44))
-    add(state["row"], state["column"], BLACK, _disc(size, 0.12, STEPS[state["facing"]]))
-    scene: Image = cells.swapaxes(1, 2).reshape(rows * size, columns * size, 3)
-    return scene
-
-
-def _disc(size: int, radius: float, side: tuple[int, int] = (0, 0)) -> NDArray[np.bool_]:
-    y, x = (np.indices((size, size)) + 0.5) / size - 0.5
-    return np.asarray(np.hypot(y - side[0] / 4, x - side[1] / 4) < radius)
+            add(state[f"{herd}.row"][i], state[f"{herd}.column"][i], colour, disc(size, radius))
+    down, across = STEPS[state["facing"]]
+    add(state["row"], state["column"], YELLOW, disc(size, 0.44))
+    add(state["row"], state["column"], BLACK, disc(size, 0.12, (down / 4, across / 4)))
+    return tiled(cells)

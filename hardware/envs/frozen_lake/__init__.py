@@ -109,6 +109,7 @@ class FrozenLake(EnvCore):
     design = SMALL
     other_designs = (LARGE,)
     ranges = MappingProxyType({"success_rate": (0, 1)})
+    listed_under = "Toy text"
     render_fps = 4
 
     def __post_init__(self) -> None:

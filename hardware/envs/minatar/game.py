@@ -66,6 +66,7 @@ class MinAtarGame(EnvCore):
     use_minimal_action_set: bool = False
     display_time: int = 50  # milliseconds for each frame in "human" mode
 
+    listed_under = "MinAtar"
     minimal_actions: ClassVar[Sequence[int]] = ALL_ACTIONS
     ranges = MappingProxyType({"sticky_action_prob": (0, 1)})
 

@@ -86,6 +86,7 @@ class MiniRTS(EnvCore):
         reset_random_bits=128,
     )
     has_winner = True
+    listed_under = "Strategy games"
     render_fps = 8
     draw = staticmethod(picture)
 

@@ -87,6 +87,7 @@ class TaxiV3(EnvCore):
         reset_random_bits=64,
         tick_random_bits=32,
     )
+    listed_under = "Toy text"
     render_fps = 4
 
     def option_values(self) -> dict[str, Any]:

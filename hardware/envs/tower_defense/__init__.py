@@ -68,6 +68,7 @@ class TowerDefense(EnvCore):
         reward=Fixed(22, frac=20),
     )
     has_winner = True
+    listed_under = "Strategy games"
     render_fps = 8
     draw = staticmethod(picture)
 

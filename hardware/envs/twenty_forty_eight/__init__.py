@@ -45,6 +45,7 @@ class TwentyFortyEight(EnvCore):
         info=Struct(action_mask=Bool()[len(MOVES)]),
         reward=Int(23),
     )
+    listed_under = "Board games"
     render_fps = 4
 
     @classmethod

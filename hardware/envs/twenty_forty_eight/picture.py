@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fpga_gym_hardware.envs.shapes import digits
+
 TILE, GAP = 88, 8  # in pixels
 FRAME, EMPTY, DARK, LIGHT = (44, 52, 68), (66, 76, 96), (44, 52, 68), (255, 255, 255)
 # A tile's colour lies between those of the nearest exponents here.
 SHADES = {1: (236, 240, 232), 3: (150, 214, 190), 5: (44, 150, 176), 8: (112, 84, 196)}
 SHADES |= {11: (226, 72, 104), 14: (226, 140, 24), 17: (16, 16, 20)}
-
-# For each digit, five rows of three dots, as an octal digit for each row.
-DIGITS = ["75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717"]
 
 
 def picture(board: NDArray[np.int64]) -> NDArray[np.uint8]:
@@ -25,15 +24,7 @@ def picture(board: NDArray[np.int64]) -> NDArray[np.uint8]:
 def _tile(exponent: int) -> NDArray[np.uint8]:
     shade = [np.interp(exponent, list(SHADES), part) for part in zip(*SHADES.values(), strict=True)]
     tile = np.full((TILE, TILE, 3), shade, np.uint8)
-    dots = _dots(2**exponent)
-    zoom = min((TILE - GAP) // dots.shape[1], 7)
-    ink = dots.repeat(zoom, axis=0).repeat(zoom, axis=1)
+    ink = digits(2**exponent, min((TILE - GAP) // digits(2**exponent).shape[1], 7))
     top, left = ((TILE - length) // 2 for length in ink.shape)
     tile[top:, left:][np.nonzero(ink)] = DARK if exponent < 5 else LIGHT
     return tile
-
-
-def _dots(number: int) -> NDArray[np.bool_]:
-    glyphs = [DIGITS[int(digit)] for digit in str(number)]
-    rows = ["0".join(f"{int(glyph[row]):03b}" for glyph in glyphs) for row in range(5)]
-    return np.array([[dot == "1" for dot in row] for row in rows])
