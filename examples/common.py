@@ -34,6 +34,7 @@ TASKS = {
     "CartPole-v1": Task(score=475, stop_at=495, cap=500),
     "CliffWalking-v1": Task(score=-13, stop_at=-13, cap=100),
     "MiniRTS-v0": Task(score=60, stop_at=75, cap=30_000),
+    "Overcooked-v0": Task(score=200, stop_at=210, cap=400),
     "Pendulum-v1": Task(score=-250, stop_at=-200, cap=200),
 }
 

@@ -30,15 +30,16 @@ def features(tables: np.ndarray) -> np.ndarray:
 
 
 def configure(seed: int, **keywords):
-    import multi_agent  # Ray is slow to import, and start_ray starts over
+    # Here, since Ray is slow to import, and start_ray starts over.
     from ray.rllib.algorithms.ppo import PPOConfig
 
-    return (
+    from fpga_gym_rllib import adapt
+
+    return adapt(
         PPOConfig()
-        .environment(ENV_ID, env_config={"players": 2, "encode": features, **keywords})
+        .environment(ENV_ID, env_config={"backend": "fpga", "encode": features, **keywords})
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
         .env_runners(
-            env_runner_cls=multi_agent.Runner,
             num_env_runners=0,
             num_envs_per_env_runner=GAMES,
             rollout_fragment_length=FRAGMENT,

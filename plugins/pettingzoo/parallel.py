@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import pettingzoo
-from gymnasium import Space
 
 from fpga_gym_core import InvalidTypeError, InvalidValueError, Results, Snapshot, checks
-from fpga_gym_kit import players
 from fpga_gym_pettingzoo.agents import Agents, ByAgent
 
 
@@ -44,11 +42,6 @@ class ParallelEnv(Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.agents = self.possible_agents.copy() if playing else []
         return results and self._seen(results)
 
-    def _spaces(self, player: int) -> tuple[Space[Any], Space[Any]]:
-        core = self._batch.core
-        seen, acted = core.observation_space(), core.action_space()
-        return players.share(seen, player), players.share(acted, player)
-
     def _joint(self, actions: Mapping[str, Any]) -> np.ndarray[Any, Any]:
         if not isinstance(actions, Mapping):
             raise InvalidTypeError(f"actions must be a dict by agent, not {reprlib.repr(actions)}")
@@ -63,7 +56,5 @@ class ParallelEnv(Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
     def _seen(self, results: Results) -> tuple[ByAgent, ByAgent]:
         observations, infos = {}, {}
         for player, agent in enumerate(self.possible_agents):
-            rows = [column[0, player] for column in results.columns]
-            observations[agent] = self._batch.reader.observation(rows)
-            infos[agent] = self._batch.reader.info(rows)
+            observations[agent], infos[agent] = self._own(player, results)
         return observations, infos

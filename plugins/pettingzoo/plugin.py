@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from fpga_gym_core import Batch, Configuration, EnvCore, InvalidValueError, Library, hookimpl
-from fpga_gym_core.registry import EnvName, registry
+from fpga_gym_core import Batch, Configuration, InvalidValueError, Library, hookimpl
+from fpga_gym_core.registry import EnvName
 from fpga_gym_kit import players
 from fpga_gym_kit.extras import require
 
@@ -26,7 +26,7 @@ def parallel_env(env_id: EnvName, /, **keywords: Any) -> ParallelEnv:
     """One game in which the players act at once. The agents are `player_0`, `player_1` and so on.
 
     It takes the keywords of `fpga_gym.make`. Where an env's `players` keyword defaults to 1, here
-    it defaults to 2.
+    it defaults to 2. Any `everyone_observes` and `global_state` default to True.
     """
     return cast("ParallelEnv", _make(env_id, keywords, turns=False))
 
@@ -37,9 +37,8 @@ def _make(env_id: EnvName, keywords: dict[str, Any], turns: bool | None) -> AECE
     from fpga_gym_pettingzoo.parallel import ParallelEnv
     from fpga_gym_pettingzoo.turns import AECEnv
 
-    core, variant = registry().envs[env_id]
-    if variant.keywords.get("players", getattr(core, "players", None)) == 1:
-        keywords.setdefault("players", 2)
+    keywords = players.with_defaults(env_id, keywords, everyone_observes=True, global_state=True)
+    keywords = players.for_several(env_id, keywords)
     batch = Batch(env_id, 1, np.float32, partial(_require, turns), **keywords)
     return AECEnv(batch) if batch.core.signature.turns else ParallelEnv(batch)
 
@@ -51,12 +50,7 @@ def _require(turns: bool | None, configuration: Configuration) -> None:
         raise InvalidValueError(
             f"the players of {configuration.variant.id} {how}: use fpga_gym_pettingzoo.{maker}"
         )
-    env = type(configuration.core)
-    if configuration.core.signature.turns and env.turned_to is EnvCore.turned_to:
-        raise InvalidValueError(
-            f"PettingZoo's agents observe while they wait, and {configuration.variant.id} shows "
-            f"only the player to move. Give {env.__name__} a turned_to method."
-        )
+    players.require_all_shown("PettingZoo's agents observe while they wait", configuration)
 
 
 class PettingZoo(Library):

@@ -1,7 +1,5 @@
 """The env for a game with turns. One agent acts at each step, and all of them end together."""
 
-import contextlib
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,19 +7,7 @@ import numpy as np
 import pettingzoo
 from gymnasium import spaces
 
-from fpga_gym_core import (
-    Batch,
-    Columns,
-    DesignError,
-    InvalidValueError,
-    Op,
-    Request,
-    Results,
-    Snapshot,
-    checks,
-    lane_fields,
-    open_lanes,
-)
+from fpga_gym_core import Batch, InvalidValueError, Results, Snapshot, checks
 from fpga_gym_pettingzoo.agents import Agents, ByAgent
 
 
@@ -67,11 +53,9 @@ class AECEnv(Agents, pettingzoo.AECEnv):  # type: ignore[misc]
             self.agents = []
 
     def _spaces(self, player: int) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        core = self._batch.core
-        moves = core.action_space()
+        seen, moves = super()._spaces(player)
         mask = spaces.Box(0, 1, (spaces.flatdim(moves),), np.int8)
-        seen = spaces.Dict(observation=core.observation_space(), action_mask=mask)
-        return copy.deepcopy((seen, moves))  # each agent's are seeded by themselves
+        return spaces.Dict(observation=seen, action_mask=mask), moves
 
     def _begin(self, results: Results, *, playing: bool) -> None:
         self.agents = self.possible_agents.copy() if playing else []
@@ -83,34 +67,16 @@ class AECEnv(Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         self._pass_turn(results)
 
     def _pass_turn(self, results: Results) -> None:
-        info = self._unpacked(results.columns)[1]
-        self.agent_selection = self.possible_agents[info["player"]]
-        has_more = info.keys() - {"player", "action_mask"}
+        info = self._batch.reader.info(results.columns)
+        self.agent_selection = self.possible_agents[info["player"][0]]
+        has_more = info.keys() - {"player", "action_mask", "global_state"}
         self.infos = {one: self._seen(one, results)[1] if has_more else {} for one in self.agents}
 
     def _seen(self, agent: str, results: Results) -> tuple[dict[str, Any], dict[str, Any]]:
         """An agent's observation, with the mask in it, and the rest of its info."""
         player = self.possible_agents.index(agent)
-        observation, info = self._unpacked(results.columns)
-        if waits := info["player"] != player:
-            observation, info = self._unpacked(_shown_to(player, self._batch))
-        if info.pop("player") != player:
-            raise DesignError(f"{self._batch.env_id}: turned_to must make it {agent}'s turn")
-        mask = info.pop("action_mask").astype(np.int8) * (not waits)
+        observation, info = self._own(player, results)
+        moves = self._batch.reader.info(results.columns)["player"][0] == player
+        mask = info.pop("action_mask").astype(np.int8) * moves
+        del info["player"]
         return {"observation": observation, "action_mask": mask}, info
-
-    def _unpacked(self, columns: Columns) -> tuple[Any, dict[str, Any]]:
-        rows = [column[0] for column in columns]
-        return self._batch.reader.observation(rows), self._batch.reader.info(rows)
-
-
-def _shown_to(player: int, batch: Batch) -> Columns:
-    """What the rules make of a copy of the lane that is turned to that player."""
-    core, copied = batch.core, batch.read()
-    state, _ = lane_fields.from_records(core.design, copied)
-    changes = core.turned_to({name: rows[0] for name, rows in state.items()}, player)
-    lane_fields.overwrite(core.design, {name: [one] for name, one in changes.items()}, copied)
-    with contextlib.closing(open_lanes("cpu", Request(core.design, 1, threads=1))) as lane:
-        lane.write(copied)
-        columns = lane.run(Op.HOLD, batch.configuration.settings, None, None).columns
-    return view.show(columns) if (view := core.view()) else columns

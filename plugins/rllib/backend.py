@@ -7,13 +7,20 @@ from typing import Any
 import gymnasium
 from ray.tune.registry import ENV_CREATOR, _global_registry
 
-from fpga_gym_core import Configuration, InvalidTypeError, InvalidValueError, checks, seeds
+from fpga_gym_core import (
+    NO_LIMIT,
+    Configuration,
+    InvalidTypeError,
+    InvalidValueError,
+    checks,
+    seeds,
+)
 from fpga_gym_core.registry import registry
-from fpga_gym_kit.players import require_one
+from fpga_gym_kit import players
 
 KEY, FPGA, GYMNASIUM = "backend", "fpga", "gymnasium"
-MASK = "action_mask"
-OWN_KEYS = (KEY, MASK)
+MASK, ENCODE = "action_mask", "encode"
+OWN_KEYS = (KEY, MASK, ENCODE)
 """These are for the runner, and no env gets them."""
 
 _PLACEMENT = ("runs_on", "threads")
@@ -39,19 +46,27 @@ def stock_keywords(env_config: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in env_config.items() if key not in (*OWN_KEYS, *_PLACEMENT)}
 
 
-def checked_id(env: object, env_config: Mapping[str, Any]) -> str:
-    """Gymnasium's id for our version of that env. It opens no device, so a driver can call it."""
+def checked_id(env: object, env_config: Mapping[str, Any], *, several: bool) -> str:
+    """Ours, for a config with one agent or several. It opens no device, so a driver can call it."""
     found = registry().envs[_own_id(env)]
     known = [*Configuration.option_names(found.env), *_NOT_OPTIONS]
     checks.keywords(found.variant.id, "env_config key", env_config, known)
     options = {key: value for key, value in env_config.items() if key not in _NOT_OPTIONS}
+    options = players.for_several(found.variant.id, options) if several else options
     configuration = Configuration(*found, options)
-    require_one("a single-agent config", configuration)
+    if several:
+        players.require_several("a multi-agent config", configuration)
+    else:
+        players.require_one("a single-agent config", configuration)
+    if configuration.max_episode_steps != NO_LIMIT:
+        players.require_all_shown("at a time limit every agent must observe", configuration)
+    if ENCODE in env_config and not (several and callable(env_config[ENCODE])):
+        raise InvalidTypeError(f"{ENCODE} must be a function, and is for multi-agent configs")
     if wants_masks(env_config) and configuration.core.signature.mask_column is None:
         raise InvalidValueError(f"env_config has {MASK}=True, but {found.variant.id} has no masks")
     if env_config.get("seed") is not None:
         checks.integer("seed", env_config["seed"], 0, seeds.MAX_SEED)
-    return f"FPGA/{found.variant.id.replace('/', '-')}"
+    return found.variant.id
 
 
 def _own_id(env: object) -> str:

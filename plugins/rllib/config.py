@@ -11,6 +11,7 @@ from ray.tune.search.variant_generator import parse_spec_vars
 from fpga_gym_core import InvalidTypeError, InvalidValueError
 from fpga_gym_rllib import backend
 from fpga_gym_rllib.runner import EnvRunner
+from fpga_gym_rllib.teams import MultiAgentRunner
 
 Config = TypeVar("Config", bound=AlgorithmConfig)
 Settings = Any  # an AlgorithmConfig or one Tune trial's dict: both take `settings[name]`
@@ -35,30 +36,35 @@ def adapt(config: Config) -> Config:
             raise InvalidValueError(f"env_config has the key {backend.KEY!r}, but {obstacle}")
         return config
     if has_key:
-        _check(config.env, config.env_config)
-        _check(_evaluation_overrides(config).get("env", config.env), env_configs[1])
+        _check(config.env, config.env_config, config)
+        _check(_evaluation_overrides(config).get("env", config.env), env_configs[1], config)
         _request_cards(config, env_configs)
         _evaluate_steps_on_one_env(config)
-    return config.env_runners(env_runner_cls=config.env_runner_cls or EnvRunner)
+    elif config.is_multi_agent:
+        return config
+    return config.env_runners(env_runner_cls=config.env_runner_cls or _runner(config))
+
+
+def _runner(config: AlgorithmConfig) -> type:
+    return MultiAgentRunner if config.is_multi_agent else EnvRunner
 
 
 def _obstacle(config: AlgorithmConfig) -> str | None:
     """Why this config needs some other runner than ours."""
-    if config.env_runner_cls and not issubclass(config.env_runner_cls, EnvRunner):
-        return f"{config.env_runner_cls.__name__} does not derive from fpga_gym_rllib.EnvRunner"
+    given, ours = config.env_runner_cls, _runner(config)
+    if given and not issubclass(given, ours):
+        return f"{given.__name__} does not derive from fpga_gym_rllib.{ours.__name__}"
     if not config.enable_env_runner_and_connector_v2:
         return "RLlib's old API stack is not supported"
-    if config.is_multi_agent:
-        return "multi-agent configs are not supported"
     if config.output:
         return "recording with offline_data(output=...) is not supported"
     return None
 
 
-def _check(env: object, env_config: dict[str, Any]) -> None:
+def _check(env: object, env_config: dict[str, Any], config: AlgorithmConfig) -> None:
     """Now, since RLlib reports a remote runner's failure to start as an IndexError."""
     if not _is_searched([env, env_config]) and backend.is_fpga(env_config) and env is not None:
-        backend.checked_id(env, env_config)
+        backend.checked_id(env, env_config, several=config.is_multi_agent)
 
 
 def _is_searched(value: object) -> bool:

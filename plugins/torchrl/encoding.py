@@ -3,7 +3,7 @@
 NumPy's are checked at once. A tensor may be on a GPU, so nothing waits to look at its values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from torchrl import data
 
 from fpga_gym_core import Batch, Columns, DesignError, InvalidValueError, checks
 from fpga_gym_kit.libraries import stacked_space
+from fpga_gym_kit.players import share
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -70,7 +71,7 @@ class Indices:
         return _plus(values.long(), -self._start)
 
     def decode_tensor(self, actions: Tensor, lanes: int) -> Tensor:
-        _require_shape("action", actions, (lanes, *self._sizes.shape))
+        require_shape("action", actions, (lanes, *self._sizes.shape))
         return _plus(actions, self._start)
 
 
@@ -116,7 +117,7 @@ class OneHot:
 
     def decode_tensor(self, actions: Tensor, lanes: int) -> Tensor:
         """A row that is not one-hot becomes an action below the first, which the kernel refuses."""
-        _require_shape(_ONE_HOT, actions, (lanes, self._width))
+        require_shape(_ONE_HOT, actions, (lanes, self._width))
         indices = []
         for row in actions.tensor_split(self._offsets[1:].tolist(), 1):
             most, index = row.max(1)
@@ -129,7 +130,50 @@ class OneHot:
         return starts[:, np.newaxis] + self._offsets
 
 
-def encoding_of(space: spaces.Space[Any], categorical: bool) -> Plain | Indices | OneHot:
+class ForEach:
+    """One player's encoding, along the axis of players."""
+
+    def __init__(self, one: "Encoding", players: int) -> None:
+        self._one, self._players = one, players
+
+    def spec(self, lanes: int) -> data.TensorSpec:
+        spec = self._one.spec(self._players)
+        return spec.expand(lanes, *spec.shape).clone()
+
+    def encode(self, values: Any) -> Any:
+        return self._merged(self._one.encode, values)
+
+    def decode(self, actions: Any, lanes: int) -> Any:
+        return np.stack([self._one.decode(own, lanes) for own in self._apart(actions, lanes)], 1)
+
+    def encode_tensor(self, values: Tensor) -> Any:
+        return self._merged(self._one.encode_tensor, values)
+
+    def decode_tensor(self, actions: Tensor, lanes: int) -> Tensor:
+        return torch.stack(
+            [self._one.decode_tensor(it, lanes) for it in self._apart(actions, lanes)], 1
+        )
+
+    def _merged(self, encode: Callable[[Any], Any], values: Any) -> Any:
+        rows = encode(values.reshape(len(values) * self._players, *values.shape[2:]))
+        return rows.reshape(len(values), self._players, *rows.shape[1:])
+
+    def _apart(self, actions: Tensor, lanes: int) -> Sequence[Tensor]:
+        require_shape("action", actions, (lanes, self._players, *actions.shape[2:]))
+        return actions.unbind(1)
+
+
+Encoding = Plain | Indices | OneHot | ForEach
+
+
+def encoding_of(space: spaces.Space[Any], categorical: bool, players: int = 1) -> Encoding:
+    if players > 1:
+        first, *others = (share(space, player) for player in range(players))
+        if any(other != first for other in others):
+            raise InvalidValueError(
+                f"TorchRL's agents must have equal spaces, unlike those in {space}"
+            )
+        return ForEach(encoding_of(first, categorical), players)
     discrete = Indices if categorical else OneHot
     match space:
         case spaces.Discrete():
@@ -156,8 +200,15 @@ class Observations:
             parts = dict(zip(names, space, strict=True))
         else:
             parts = {"observation": space}
-        self._parts = {key: encoding_of(part, categorical) for key, part in parts.items()}
+        self._parts = {
+            k: encoding_of(it, categorical, signature.observers) for k, it in parts.items()
+        }
         self._first_info = len(names)
+
+    @property
+    def keys(self) -> list[str]:
+        """Those of the observation."""
+        return [*self._parts]
 
     def spec(self, lanes: int) -> data.Composite:
         specs = {key: part.spec(lanes) for key, part in self._parts.items()}
@@ -200,7 +251,7 @@ def _plus(rows: Tensor, amounts: NDArray[Any]) -> Tensor:
     return torch.stack([column + amount for column, amount in pairs], 1).view(rows.shape)
 
 
-def _require_shape(name: str, tensor: Tensor, shape: tuple[int, ...]) -> None:
+def require_shape(name: str, tensor: Tensor, shape: tuple[int, ...]) -> None:
     if tensor.shape != shape:
         raise InvalidValueError(f"{name} must have shape {shape}, not {tuple(tensor.shape)}")
 

@@ -43,6 +43,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
     """
 
     _apart_in: int | None = None  # the process in which it was seeded, or found to have no twin
+    _action_key: str | tuple[str, ...] = "action"
 
     def __init__(
         self, batch: Batch, device: torch.device | None, categorical: bool, unbatched: bool
@@ -53,15 +54,16 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         self._unbatched = unbatched
         self._screen = Screen(batch)
         self._observations = Observations(batch, categorical)
-        self._actions = encoding_of(batch.core.action_space(), categorical)
+        self._actions = encoding_of(
+            batch.core.action_space(), categorical, batch.core.signature.movers
+        )
         self._terminated, self._truncated = np.zeros((2, lanes), bool)
         self._next_seed: int | None = None
         self._awaits_seed = np.zeros(lanes, bool)
 
         flags = {key: data.Categorical(2, (lanes, 1), dtype=torch.bool) for key in _FLAGS}
-        self.observation_spec = self._shaped(self._observations.spec(lanes))
-        self.action_spec = self._shaped(self._actions.spec(lanes))
-        self.reward_spec = self._shaped(data.Unbounded((lanes, 1), dtype=torch.float32))
+        specs = map(self._shaped, self._specs(lanes))
+        self.observation_spec, self.action_spec, self.reward_spec = specs
         self.done_spec = self._shaped(data.Composite(flags, shape=(lanes,)))
         self.is_closed = False
 
@@ -183,8 +185,13 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
         self._screen.refresh(actions)
         self._terminated[results.terminated] = True
         self._truncated[results.truncated] = True
-        reward = results.reward[:, np.newaxis]
+        reward = results.reward[..., np.newaxis]
         return self._tensordict(results.columns, self._flags() | {"reward": reward})
+
+    def _specs(self, lanes: int) -> tuple[Any, Any, Any]:
+        """Of the observation, the action and the reward."""
+        reward = data.Unbounded((lanes, 1), dtype=torch.float32)
+        return self._observations.spec(lanes), self._actions.spec(lanes), reward
 
     def _require_apart(self) -> None:
         """At the first step, since a collector resets its envs before it can be given a seed."""
@@ -202,18 +209,17 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
     def _following(self, tensordict: TensorDictBase, last: TensorDictBase) -> Any:
         """Makes `last` the tensordict's "next", and returns what the step after starts from."""
         if (preset := tensordict.get("next", None)) is not None:
-            last.update(preset.exclude(*last.keys()))
+            last.update(preset.exclude(*last.keys(True, True)))
         return self._step_mdp(tensordict.set("next", last))
 
     def _read_actions(self, tensordict: TensorDictBase) -> Any:
         return self._actions.decode(self._action_rows(tensordict).cpu(), self._batch.num_envs)
 
     def _action_rows(self, tensordict: TensorDictBase) -> Any:
-        actions = tensordict.get("action", None)
+        actions = tensordict.get(self._action_key, None)
         if actions is None:
-            raise InvalidValueError(
-                f'the tensordict has no "action", only {list(tensordict.keys())}'
-            )
+            wanted, found = repr(self._action_key).replace("'", '"'), [*tensordict.keys(True, True)]
+            raise InvalidValueError(f"the tensordict has no {wanted}, only {found}")
         return actions.unsqueeze(0) if self._unbatched else actions
 
     def _mask(self, tensordict: TensorDictBase | None, key: str) -> Mask:
@@ -237,7 +243,9 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
     def _tensordict(self, columns: Columns, others: Arrays) -> TensorDictBase:
         """On the CPU, its tensors are the arrays themselves."""
         arrays = self._observations.encode(columns) | others
-        tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        return self._packed({key: torch.from_numpy(array) for key, array in arrays.items()})
+
+    def _packed(self, tensors: dict[str, torch.Tensor]) -> TensorDictBase:
         if self._unbatched:
             tensors = {key: rows[0] for key, rows in tensors.items()}
         return TensorDict(tensors, self.batch_size, self.device)
@@ -256,7 +264,7 @@ class Env(RowAttributes, EnvBase):  # type: ignore[misc]
 def _zero_rows(tensordict: TensorDictBase, done: Mask, but: TensorDictBase) -> None:
     """A partial reset in TorchRL zeroes whatever the new episodes would inherit."""
     rows, others = torch.from_numpy(np.flatnonzero(done)), []
-    for key in set(tensordict.keys()) - set(but.keys()):
+    for key in set(tensordict.keys(True, True)) - set(but.keys(True, True)):
         value = tensordict.get(key)
         # This takes a quarter of the time of `where`, but not every kind of value.
         if type(value) is torch.Tensor and value.dtype in _FILLED:
@@ -285,4 +293,6 @@ def _flags(terminated: Mask, truncated: Mask) -> Arrays:
 
 
 def _outcome(results: Results) -> Arrays:
-    return _flags(results.terminated, results.truncated) | {"reward": results.reward[:, np.newaxis]}
+    return _flags(results.terminated, results.truncated) | {
+        "reward": results.reward[..., np.newaxis]
+    }

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
-from fpga_gym_core import InvalidTypeError, InvalidValueError, checks
-from fpga_gym_kit.libraries import one_player_batch
+from fpga_gym_core import Batch, Configuration, InvalidTypeError, InvalidValueError, checks
+from fpga_gym_kit import players
 from fpga_gym_torch.on_gpu import device_of
 from fpga_gym_torchrl.env import Env
 from fpga_gym_torchrl.resident import ResidentEnv
+from fpga_gym_torchrl.teams import ResidentTeamEnv, TeamEnv
 
 
 def make_env(
@@ -34,12 +36,20 @@ def make_env(
             f"The keyword for where the envs run is runs_on."
         ) from None
     unbatched = _is_unbatched(batch_size, num_envs)
-    batch = one_player_batch("torchrl", env_id, num_envs, **keywords)
+    keywords = players.with_defaults(env_id, keywords, everyone_observes=True)
+    batch = Batch(env_id, num_envs, np.float32, _require, **keywords)
+    is_team = batch.core.signature.players > 1
+    plain, resident = (TeamEnv, ResidentTeamEnv) if is_team else (Env, ResidentEnv)
     if batch.gpu is not None and (device is None or device in _names_of(batch.gpu)):
         device = device_of(batch)
         if batch.launcher:
-            return ResidentEnv(batch, device, categorical_action_encoding, unbatched)
-    return Env(batch, device, categorical_action_encoding, unbatched)
+            return resident(batch, device, categorical_action_encoding, unbatched)
+    return plain(batch, device, categorical_action_encoding, unbatched)
+
+
+def _require(configuration: Configuration) -> None:
+    if configuration.core.signature.players > 1:
+        players.require_several("library='torchrl'", configuration)
 
 
 def _names_of(gpu: int) -> list[torch.device]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from tensordict import TensorDict, TensorDictBase
+from tensordict import TensorDictBase
 from tensordict.utils import expand_as_right
 from torch import Tensor
 from torchrl.envs import EnvBase
@@ -40,7 +40,7 @@ class ResidentEnv(Env):
         following = self._following(tensordict, self._there(last, flags, reward))
         first = self._there(first, self._ends.clone())
         # TorchRL zeroes what new episodes would inherit, unless they all begin at once.
-        if inherited := set(following.keys()) - set(first.keys()):
+        if inherited := set(following.keys(True, True)) - set(first.keys(True, True)):
             zeroed = (flags[-1] & ~flags[-1].all()).to(first.device).view(self.batch_size)
             following.update(following.select(*inherited).apply(lambda t: _zeroed(t, zeroed)))
         return tensordict, following.update(first)
@@ -103,8 +103,7 @@ class ResidentEnv(Env):
         tensors |= zip(_FLAGS, flags.unsqueeze(-1), strict=True)
         if reward is not None:
             tensors["reward"] = reward.unsqueeze(-1)
-        shaped = {key: self._shaped(rows) for key, rows in tensors.items()}
-        return TensorDict(shaped, self.batch_size, self.device)
+        return self._packed(tensors)
 
 
 def _zeroed(values: Tensor, rows: Tensor) -> Tensor:

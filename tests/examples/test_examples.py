@@ -41,7 +41,7 @@ def run_script(common, monkeypatch, tmp_path):
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
 def test_trains_reports_and_saves_a_curve(script, run_script, capsys):
     run_script(script, "--steps", "9000", "--runs-on", "cpu", "--seed", "1")
-    assert re.search(r"-?\d+\.\d on Gymnasium's env", capsys.readouterr().out)
+    assert re.search(r"-?\d+\.\d on (Gymnasium's|our) env", capsys.readouterr().out)
     with Image.open(f"curves/{script.stem}.png") as curve:
         assert curve.format == "PNG"
     assert f'"{script.stem}"' in (ROOT / "noxfile.py").read_text()

@@ -6,14 +6,14 @@ import pytest
 from pettingzoo.classic import tictactoe_v3
 from pettingzoo.test import api_test, seed_test
 from support.board_games import PGX_IDS, other_side
-from support.catalogue import IDS, design_of
+from support.catalogue import IDS, RELAY, design_of
 from support.tic_tac_toe import FOLDER, TicTacToe
 
 import fpga_gym
 import fpga_gym_pettingzoo
 from fpga_gym_core import EnvCore, Struct, UInt, View
 
-GAMES = [FOLDER, *(env_id for env_id in IDS if design_of(env_id).turns)]
+GAMES = [FOLDER, RELAY, *(env_id for env_id in IDS if design_of(env_id).turns)]
 AGENTS = ["player_0", "player_1"]
 
 

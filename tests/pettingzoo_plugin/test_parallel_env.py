@@ -19,6 +19,7 @@ GAMES = [
     (PATH, {}),
     ("MiniRTS-v0", {}),
     ("MiniRTS-v0", {"obs_type": "planes", "max_episode_steps": 500}),
+    ("Overcooked-v0", {"layout": "asymm_advantages", "max_episode_steps": 50}),
 ]
 AGENTS = ["player_0", "player_1"]
 MOVE = {"player_0": 0, "player_1": 4}

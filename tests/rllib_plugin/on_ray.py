@@ -10,20 +10,17 @@ import time
 import common
 import loopback
 import mini_rts_self_play_rllib as self_play
-import multi_agent
 import numpy as np
 import psutil
 import pytest
 import ray
 import tree
-from gymnasium.spaces import MultiDiscrete
 from ray import tune
 from ray.cluster_utils import Cluster
 from ray.rllib.algorithms.appo import APPOConfig
 from ray.rllib.algorithms.dqn import DQNConfig
 from rllib_plugin.configs import FPGA, MASKED, masked, small
 from support import manual
-from support.high_card import HighCard
 from support.tic_tac_toe import TicTacToe
 
 import fpga_gym
@@ -248,28 +245,6 @@ def test_the_self_play_example_runs(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(sys, "argv", ["", "--steps=1", f"--curve={tmp_path / 'curve.png'}"])
     self_play.main()
     assert re.search(r"\d against the simple script", capsys.readouterr().out)
-
-
-def test_the_examples_batched_games_give_each_agent_its_own_episodes(add_plugin):
-    class Fair(HighCard):
-        def action_space(self):
-            return MultiDiscrete([4, 4])
-
-    add_plugin(envs=[Fair])
-    config = self_play.configure(seed=3).env_runners(num_envs_per_env_runner=4)
-    config.env, config.env_config = "HighCard-v0", {"encode": np.float32, "stake": 2}
-    episodes = multi_agent.Runner(config).sample(num_timesteps=24)
-    assert [(len(episode), episode.is_terminated) for episode in episodes] == [(3, True)] * 8
-
-    for lane, seed in enumerate(fpga_gym.lane_seeds(3, 4)):
-        env = fpga_gym.make("HighCard-v0", seed=seed, stake=2)
-        for episode in episodes[lane::4]:
-            agents = [episode.agent_episodes[f"player_{player}"] for player in range(2)]
-            assert np.array_equal([agent.observations[0] for agent in agents], env.reset()[0])
-            for t in range(3):
-                observation, reward, *_ = env.step([agent.actions[t] for agent in agents])
-                assert np.array_equal([agent.observations[t + 1] for agent in agents], observation)
-                assert np.array_equal([agent.rewards[t] for agent in agents], reward)
 
 
 def report_backend(*, algorithm, result, **_):

@@ -11,7 +11,7 @@ from ray import tune
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from ray.tune.search.variant_generator import generate_variants
 from rllib_plugin.configs import FPGA, runner_for, small
-from support.catalogue import IDS
+from support.catalogue import IDS, solo
 
 import fpga_gym
 from fpga_gym_core import Variant
@@ -25,7 +25,7 @@ def first_observations(runner):
     return np.array([episode.observations[0] for episode in runner.sample(num_timesteps=1)])
 
 
-@pytest.mark.parametrize("env_id", [*IDS, "FPGA/Taxi-v3", "fpga_gym:FPGA/Taxi-v3"])
+@pytest.mark.parametrize("env_id", [*solo(IDS), "FPGA/Taxi-v3", "fpga_gym:FPGA/Taxi-v3"])
 def test_a_runner_holds_one_batched_env(env_id):
     runner = runner_for(small(env_id))
     assert runner.env.unwrapped.runs_on == "cpu"
@@ -190,7 +190,8 @@ def test_a_name_that_only_begins_like_an_atari_games_is_taken(add_plugin):
         (small(env_config=FPGA | {"seed": [1] * 8}), "seed"),
         (small().evaluation(evaluation_config={"env_config": {"typo": 1}}), "typo"),
         (small(env_runner_cls=SingleAgentEnvRunner), "does not derive from"),
-        (small().multi_agent(policies={"a", "b"}), "multi-agent"),
+        (small().multi_agent(policies={"a", "b"}), "one player, and a multi-agent config is for"),
+        (small(env_config=FPGA | {"encode": abs}), "is for multi-agent configs"),
         (small().offline_data(output="recordings"), "recording"),
         ({"env": "CartPole-v1"}, "takes an AlgorithmConfig"),
     ],

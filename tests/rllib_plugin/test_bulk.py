@@ -16,7 +16,7 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from rllib_plugin.configs import FPGA, runner_for, small
-from support.catalogue import DESIGN_IDS
+from support.catalogue import DESIGN_IDS, solo
 
 import fpga_gym
 from fpga_gym_rllib.observations import FloatObservations
@@ -95,7 +95,7 @@ def assert_bulk_is_stock(config, calls=STEPS, connector=None):
     assert_same(ours, stock, calls)
 
 
-@pytest.mark.parametrize("env_id", DESIGN_IDS)
+@pytest.mark.parametrize("env_id", solo(DESIGN_IDS))
 def test_every_env(env_id):
     space = fpga_gym.make(env_id).observation_space
     is_vector = isinstance(space, Box) and len(space.shape) == 1

@@ -11,7 +11,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
-from support.catalogue import DESIGN_IDS
+from support.catalogue import DESIGN_IDS, solo
 
 import fpga_gym
 
@@ -37,7 +37,7 @@ def test_learns_the_same_weights_as_on_a_dummy_vec_env(algorithm, settings):
     assert np.array_equal(weights(make("CartPole-v1")), weights(DummyVecEnv(singles)))
 
 
-@pytest.mark.parametrize("env_id", DESIGN_IDS)
+@pytest.mark.parametrize("env_id", solo(DESIGN_IDS))
 def test_ppo_trains_and_is_evaluated(env_id):
     evaluation = EvalCallback(make(env_id), eval_freq=16, verbose=0)
     model = PPO("MlpPolicy", make(env_id), **SHORT_PPO).learn(64, evaluation)

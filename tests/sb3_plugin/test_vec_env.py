@@ -11,7 +11,7 @@ from gymnasium.envs.toy_text import TaxiEnv
 from gymnasium.wrappers import TransformObservation
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecFrameStack, VecNormalize
-from support.catalogue import DESIGN_IDS, IDS
+from support.catalogue import DESIGN_IDS, IDS, solo
 from support.libraries import Duel, NamedBlackjack, error_without
 
 import fpga_gym
@@ -62,7 +62,7 @@ def play_both(ours, dummy, steps=60):
     return [info for *_, infos in found[1:] for info in infos]
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", solo(IDS))
 def test_equals_a_dummy_vec_env_of_monitors(env_id):
     ours, dummy = make_pair(env_id, max_episode_steps=15)
     assert isinstance(ours, VecEnv)
@@ -210,7 +210,7 @@ def test_action_masks_follow_the_observations():
         assert plain(envs.get_attr("action_masks", 2)[0]()) == plain(expected[2])
 
 
-@pytest.mark.parametrize("env_id", DESIGN_IDS)
+@pytest.mark.parametrize("env_id", solo(DESIGN_IDS))
 def test_images(env_id):
     ours, dummy = make_pair(env_id, render_mode="rgb_array")
     play_both(ours, dummy, steps=1)
