@@ -46,6 +46,7 @@ TOY_TEXT_TESTS = [
 # A file stays with one worker, so no fixture is built twice. tests/conftest.py gives the order.
 PARALLEL = ["-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder", "--durations", "10"]
 GPU_BENCHMARK = Path("benchmarks/gpu.py")
+GPU_PEERS = ("jaxmarl", "navix", "pgx", "xminigrid")
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the Gymnasium that RLlib pins
 RLLIB_BENCHMARKS = {"rllib_sampling": [], "time_to_score": ["--rllib"]}  # likewise, with flags
 # What the C compiler and the processor bear on: each operation, the kernels and the extensions.
@@ -76,6 +77,7 @@ EXAMPLES = {
     "cartpole_ppo_torchrl": "torchrl",
     "cartpole_randomised_sb3": "sb3",
     "cliff_walking_dqn_sb3": "sb3",
+    "overcooked_mappo_torchrl": "torchrl",
     "pendulum_ppo_sb3": "sb3",
     "cartpole_ppo_rllib": "rllib",
     "mini_rts_self_play_rllib": "rllib",
@@ -224,6 +226,15 @@ def simulations(session: nox.Session) -> None:
     full = ["envs/full_minatar.py", "craftax_classic/full_reference.py", "fpga/full_segments.py"]
     session.run("pytest", *PARALLEL, *(f"tests/{name}" for name in full))
     session.run("python", "tests/board_games/full_checks.py")
+
+
+@nox.session
+def grids_and_teams(session: nox.Session) -> None:
+    """MiniGrid's full comparisons, and with a clone of JaxMARL, its recorded games of Hanabi."""
+    install_project(session, "jax", meanwhile=install_test_tools)
+    session.run("pytest", "-n", "auto", "tests/minigrid_envs/full_levels.py")
+    for clone in session.posargs:
+        session.run("python", "tests/teams/recorded_games.py", clone)
 
 
 def compare_every_id(session: nox.Session, python: str | Path = "python", **variables: str) -> None:
@@ -402,7 +413,7 @@ def cuda(session: nox.Session) -> None:
     wheel = build_wheel(session, Path(session.create_tmp(), "wheel"))
     session.run("pip", "uninstall", "--yes", "fpga-gym", silent=True)
     extras = f"{wheel}[cuda,hdl,jax,learners,sb3,torchrl]"
-    peers = [name for name in group("benchmarks") if name.startswith("pgx")]
+    peers = [name for name in group("benchmarks") if name.startswith(GPU_PEERS)]
     session.install(
         extras, "jax[cuda13]", "nvidia-cuda-sanitizer-api", "hypothesis", "pytest", *peers
     )

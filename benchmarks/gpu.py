@@ -12,7 +12,7 @@ import time
 import warnings
 
 import torch
-from support import EVERY_ID
+from support import EVERY_ID, grid_peers
 from support.rollouts import (
     IN_GYMNAX,
     IN_PGX,
@@ -24,6 +24,7 @@ from support.rollouts import (
     played,
     scanned,
 )
+from support.steady import endings_of
 
 import fpga_gym
 from fpga_gym_core import Batch
@@ -35,7 +36,8 @@ from fpga_gym_tools.timing import Calls, race_timers
 SIZES, HUGE = (4096, 65_536), 2**20
 STEPS, ROLLOUT_BYTES, UNROLLINGS = 64, 2**32, (1, 4, 16)
 SECONDS, ROUNDS = 0.3, 5
-STEADY = 600  # steps, after which Craftax's episodes end at their steady rate
+GRID_STEPS = 16  # fewer, since Hanabi's observations are large
+STEADY = 600  # steps, after which episodes end at their steady rate
 PGX_MINATAR = {f"{g}-v1": f"minatar-{g.lower().replace('spacei', 'space_i')}" for g in MINATAR}
 BOUND_BY_MEMORY = ["CartPole-v1", "ConnectFour-v0", *PGX_MINATAR]
 TALLY_BYTES = 8  # for an episode's steps, and for each return
@@ -91,6 +93,7 @@ class Graph:
 
 
 def _bytes(result):
+    result = tuple(result.values()) if isinstance(result, dict) else result
     return sum(map(_bytes, result)) if isinstance(result, tuple) else result.nbytes
 
 
@@ -129,6 +132,19 @@ def against_peers(env_id):
             rates = f"{rate / 1e6:,.0f} M steps/s against {best / 1e6:,.1f}"
             yield f"{what} of {num_envs:,}: {rates}", rate / best, least, None
         yield f"seconds for XLA to compile {num_envs:,}", compiling, None, 15
+
+
+def against_grid_peers(env_id):
+    for num_envs in SIZES:
+        endings, timers = num_envs * endings_of(env_id), []
+        for one in grid_peers.peers_of(env_id).values():
+            timers += grid_peers.timers(one, num_envs, endings, GRID_STEPS, UNROLLINGS)
+        timings = race_timers(dict(enumerate(timers)), seconds=SECONDS, rounds=ROUNDS)
+        best = num_envs / min(timing.median for timing in timings.values())
+        graph = Graph(env_id, num_envs, opening=STEADY, **grid_peers.IDS[env_id])
+        rate = graph.counted / graph_seconds(graph)
+        rates = f"{rate / 1e6:,.0f} M steps/s against {best / 1e6:,.1f}"
+        yield f"graph of {num_envs:,}: {rates}", rate / best, 10, None
 
 
 def against_a_copy(env_id):
@@ -180,6 +196,7 @@ MEASURES = {
     with_new_worlds: ["Craftax-Classic-Symbolic-v1"],
     against_a_copy: BOUND_BY_MEMORY,
     against_peers: [*IN_GYMNAX, *IN_PGX],
+    against_grid_peers: grid_peers.IN_JAX,
 }
 
 

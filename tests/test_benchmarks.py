@@ -68,10 +68,12 @@ import importlib.util, gpu
 spec = importlib.util.spec_from_file_location("emulated", {emulation!r})
 spec.loader.exec_module(emulated := importlib.util.module_from_spec(spec))
 gpu.SIZES, gpu.HUGE, gpu.STEPS, gpu.UNROLLINGS = (40,), 50, 3, (2,)
-gpu.SECONDS, gpu.ROUNDS, gpu.STEADY = 0.01, 2, 5
+gpu.SECONDS, gpu.ROUNDS, gpu.STEADY, gpu.GRID_STEPS = 0.01, 2, 5, 2
+ids = {{gpu.with_new_worlds: "Craftax-Classic-Symbolic-v1"}}
+ids[gpu.against_grid_peers] = "Overcooked-v0"
 with emulated.with_torch():
     for measure in gpu.MEASURES:
-        env_id = gpu.MEASURES[measure][0] if measure is gpu.with_new_worlds else "CartPole-v1"
+        env_id = ids.get(measure, "CartPole-v1")
         print(*(float(row[2]) > 0 for row in gpu.rows_of(measure, env_id)))
 """
-    assert run(script).split() == ["True"] * 9
+    assert run(script).split() == ["True"] * 10

@@ -14,3 +14,8 @@ def steady_play(env_id, lanes, warm_up, **options):
     for _ in range(warm_up):
         envs.step(next(actions))
     return lambda: envs.step(next(actions))
+
+
+def endings_of(env_id):
+    """The share of random steps that end an episode, counting the one that resets."""
+    return 1 / (1 + fpga_gym.evaluate(env_id, "random", 500, seed=0, runs_on="cpu").lengths.mean())
