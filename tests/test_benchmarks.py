@@ -1,5 +1,6 @@
 """The speed benchmark's own parts. Its helpers' package has the name of ours, so they run apart."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -76,4 +77,4 @@ with emulated.with_torch():
         env_id = ids.get(measure, "CartPole-v1")
         print(*(float(row[2]) > 0 for row in gpu.rows_of(measure, env_id)))
 """
-    assert run(script).split() == ["True"] * 10
+    assert re.findall("True|False", run(script)) == ["True"] * 10  # JaxMARL prints too

@@ -70,12 +70,9 @@ def test_two_players_in_a_pool():
     assert wins[0] > wins[1] > 0
 
 
-@pytest.mark.parametrize("library", ["sb3", "torchrl"])
-def test_libraries_for_one_player_say_so(library):
-    with pytest.raises(
-        fpga_gym.Error, match=r"2 players, .* Give players=1, or use fpga_gym_petting"
-    ):
-        fpga_gym.make_vec(FOLDER, 2, library=library, players=2)
+def test_a_library_for_one_player_says_so():
+    with pytest.raises(fpga_gym.Error, match=r"2 players, .* Give players=1, or use TorchRL"):
+        fpga_gym.make_vec(FOLDER, 2, library="sb3", players=2)
 
 
 def test_maskable_ppo_learns_and_plays_only_legal_moves():

@@ -82,7 +82,8 @@ class Lowering:
             case Op.UMUL | Op.SMUL:
                 return self._product(args[0], args[1], width, signed=node.op is Op.SMUL)
             case Op.DIV if max(arg.width for arg in args) > 32:
-                return self._ratio(*args, width) or self.lower(build.long_division(*node.args))
+                ratio = self._ratio(args[0], args[1], width)
+                return ratio or self.lower(build.long_division(*node.args))
             case Op.DIV:
                 a, b = (self._gather.word(arg, Fill.ZERO) for arg in args)
                 high = a.high if a.low >= 0 else 2**32

@@ -14,8 +14,9 @@ LARGEST = (360, 240)
 STEPS = 60
 SEED = 1
 OTHER_SEEDS = {"Asterix-v0": 12}  # where that one leaves little to see
+FAMILIES = {"minigrid": "MiniGrid-KeyCorridorS4R3-v0"}  # one picture for all their designs
 
-COLUMNS = 7
+COLUMNS = 5
 TILE = (240, 180)
 GAP, CAPTION = 12, 26
 PAPER, INK = "#e9ecf0", "#1f2328"
@@ -46,6 +47,7 @@ def sheet(pictures: dict[str, Image.Image]) -> Image.Image:
 
 if __name__ == "__main__":
     ids = {core.design.name: core.variants[0].id for core, _ in registry().envs.values()}
+    ids = {name: it for name, it in ids.items() if not it.startswith("MiniGrid")} | FAMILIES
     pictures = {name: picture(env_id) for name, env_id in sorted(ids.items())}
     titled = {ids[name].rpartition("/")[2].partition("-")[0]: pictures[name] for name in pictures}
     sheet(titled).save(HERE / "envs.png", optimize=True)

@@ -40,11 +40,11 @@ def stepped(
     env_id: str, policy: Any, episodes: int, seed: int, **options: Any
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Returns and lengths as a user would find them, with `make_vec` and `act` on `cpu`."""
-    policies = policy if isinstance(policy, list) else [policy]
+    signature = Configuration(*registry().envs[env_id], options).core.signature
+    policies = policy if isinstance(policy, list) else [policy] * signature.players
     members = max(one.members or 0 for one in policies)
     shape = (members, episodes) if members else (episodes,)
     count = episodes * (members or 1)
-    signature = Configuration(*registry().envs[env_id], options).core.signature
 
     def act(player: int, obs: Any, infos: dict[str, Any]) -> Any:
         def own(array: Any, sharers: int = signature.observers) -> Any:

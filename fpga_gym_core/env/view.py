@@ -41,7 +41,8 @@ class View(Signature, ABC):
                 "of up to 16 bits"
             )
         obs = UInt(8, np.uint8)[(*seen.shape[: source.observers > 1], *shape)]
-        return _Planes(**_as_keywords(source) | {"obs": obs}, source=source, drawing=drawing)
+        keywords: dict[str, Any] = _as_keywords(source) | {"obs": obs}
+        return _Planes(**keywords, source=source, drawing=drawing)
 
     @staticmethod
     def stamped(

@@ -107,13 +107,18 @@ def design_key(design: Design, build: Build) -> str:
     return digest([*facts, protocol.verilog_package()], files)
 
 
+def bar_to_network(design: Design) -> str | None:
+    """Why no card can have a network beside that design."""
+    if staging_of(design):
+        return "whose rules take many passes"
+    return "in which everyone observes" if design.observers > design.movers else None
+
+
 def _plan(design: Design, build: Build) -> Plan | None:
     if not build.network:
         return None
-    if staging_of(design):
-        raise DeviceUnavailableError(
-            f"a card cannot have a network beside {design.name}, whose rules take many passes"
-        )
+    if reason := bar_to_network(design):
+        raise DeviceUnavailableError(f"a card cannot have a network beside {design.name}, {reason}")
     plan = Plan(design, build.network)
     widths = (len(plan.numbers) + len(plan.flags), *plan.shape)
     if (products := design.movers * sum(map(operator.mul, widths, widths[1:]))) > MAX_PRODUCTS:

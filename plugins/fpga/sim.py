@@ -24,9 +24,8 @@ from fpga_gym_fpga.lanes import CardLanes
 from fpga_gym_fpga.link import NO_ANSWER, Bytes
 from fpga_gym_fpga.network.weights import least_shape
 from fpga_gym_fpga.protocol import MAX_LANES
-from fpga_gym_fpga.rtl import Build
+from fpga_gym_fpga.rtl import Build, bar_to_network
 from fpga_gym_fpga.verilate import find_tools, simulator
-from fpga_gym_hardware.translated import staging_of
 
 # Each capacity is a build of its own, so there are few.
 _CAPACITIES = (4096, 65536, MAX_LANES)
@@ -98,7 +97,7 @@ class SimDevice(Device):
 
     def evaluate(self, trial: Trial) -> str | None:
         """On a card of its own, whose network is just large enough."""
-        if staging_of(trial.design):  # no card has a network beside such rules
+        if bar_to_network(trial.design):
             return None
         runs_on = self.name if trial.index is None else f"{self.name}:{trial.index}"
         card = _new_card(Request(trial.design, 1), runs_on, least_shape(trial.seats))

@@ -57,7 +57,7 @@ class Agents(OneLane, Attributes):
         """Those of that player's observations and actions."""
         return copy.deepcopy(players.spaces_of(self._batch.core, player))  # to be seeded apart
 
-    def _all_seen(self) -> spaces.Tuple:
+    def _all_seen(self) -> Space[Any]:
         core = self._batch.core
         return spaces.Tuple(players.spaces_of(core, it)[0] for it in range(core.signature.players))
 

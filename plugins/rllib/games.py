@@ -42,7 +42,9 @@ class Games(VectorMultiAgentEnv):
             np.zeros(self._signature.action_field.shape, acted.dtype) + batch.check_actions.lows
         )
 
-        game = MultiAgentEnv()  # RLlib asks each game for its agents and spaces, and nothing else
+        game: Any = (
+            MultiAgentEnv()
+        )  # RLlib asks each game for its agents and spaces, and nothing else
         game.agents = game.possible_agents = [*self._agents]
         game.observation_spaces = self.single_observation_spaces = dict.fromkeys(self._agents, seen)
         game.action_spaces = self.single_action_spaces = {
@@ -62,7 +64,7 @@ class Games(VectorMultiAgentEnv):
         terminated, truncated = results.terminated & counted, results.truncated & counted
         seen, infos = self._shown(results.columns)
         if self._signature.turns:
-            for game in np.flatnonzero(truncated & ~terminated):
+            for game in np.flatnonzero(truncated & ~terminated).tolist():
                 self._show_all(game, results.columns, seen[game], infos[game])
         rewards = [dict(zip(self._agents, row, strict=True)) for row in results.reward.tolist()]
         return seen, rewards, _flags(terminated), _flags(truncated & ~terminated), infos

@@ -114,5 +114,7 @@ def test_the_unpipelined_source_agrees_with_the_cpu(env_id, tmp_path, link):
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_passes_verilators_lint(env_id):
     design = design_of(env_id)
-    for top in ["lane_reset", "lane_tick", "lane_observe"] if design.memory_words else ["lane"]:
+    for top in (
+        ["lane_reset", "lane_tick", "lane_observe"] if sources.staging_of(design) else ["lane"]
+    ):
         verilator(design, "--lint-only", "-Wall", "--top-module", top)

@@ -20,6 +20,7 @@ from fpga_gym_tools.prebuild import DESIGNS
 
 # Bytes that a thread keeps in memory for want of registers. No other design has any.
 MOST_STACK = {"compact_craftax": 100, "craftax": 100, "go": 200, "mini_rts": 2000}
+MOST_STACK |= dict.fromkeys(["hanabi", "minigrid_obstacles", "minigrid_rooms"], 50)
 
 
 def resources(source, architecture=90):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from support.catalogue import DESIGN_IDS, design_of
+from support.catalogue import DESIGN_IDS, design_of, solo
 
 import fpga_gym
 
@@ -41,7 +41,7 @@ def as_lists(value):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("env_id", DESIGN_IDS)
+@pytest.mark.parametrize("env_id", solo(DESIGN_IDS))  # Gymnasium's has one reward for a lane
 def test_equals_a_sync_vector_env_of_single_envs(env_id, mode):
     narrow = [field.name for field in design_of(env_id).info.fields() if field.dtype == np.float32]
 

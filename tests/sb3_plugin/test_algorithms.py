@@ -11,7 +11,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
-from support.catalogue import DESIGN_IDS, solo
+from support.catalogue import DESIGN_IDS, has, solo
 
 import fpga_gym
 
@@ -39,8 +39,9 @@ def test_learns_the_same_weights_as_on_a_dummy_vec_env(algorithm, settings):
 
 @pytest.mark.parametrize("env_id", solo(DESIGN_IDS))
 def test_ppo_trains_and_is_evaluated(env_id):
-    evaluation = EvalCallback(make(env_id), eval_freq=16, verbose=0)
-    model = PPO("MlpPolicy", make(env_id), **SHORT_PPO).learn(64, evaluation)
+    options = {"image_only": True} if has(env_id, "image_only") else {}
+    evaluation = EvalCallback(make(env_id, **options), eval_freq=16, verbose=0)
+    model = PPO("MlpPolicy", make(env_id, **options), **SHORT_PPO).learn(64, evaluation)
     assert len(model.ep_info_buffer) >= LANES
     assert np.isfinite(evaluation.best_mean_reward)
     assert all(torch.isfinite(weights).all() for weights in model.policy.parameters())

@@ -20,7 +20,8 @@ def rollout(env, steps=30):
     return env.rollout(steps, break_when_any_done=False)
 
 
-@pytest.mark.parametrize("env_id", DESIGN_IDS)
+# Overcooked's cooks see the time limit come.
+@pytest.mark.parametrize("env_id", [it for it in DESIGN_IDS if it != "Overcooked-v0"])
 def test_a_step_counter_resets_lanes_as_the_time_limit_does(env_id):
     transforms = envs.Compose(envs.StepCounter(11), envs.RewardSum(), envs.InitTracker())
     ticking = partial(make, env_id, seed=1, frame_skip=1)
@@ -58,8 +59,8 @@ def test_a_collector_gives_whole_trajectories(env_id):
     going_on, ids = ~steps["next", "done"][:, :-1, 0], steps["collector", "traj_ids"]
     assert going_on.equal(ids[:, 1:] == ids[:, :-1])
     assert not going_on.all()
-    now, before = steps["observation"][:, 1:], steps["next", "observation"][:, :-1]
-    assert now[going_on].equal(before[going_on])
+    for key in env.observation_keys:
+        assert steps[key][:, 1:][going_on].equal(steps["next"][key][:, :-1][going_on])
 
 
 def test_envs_from_one_creator_have_streams_of_their_own():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from formats.store import ENDINGS, ended_in_every_way, flags
-from support.catalogue import DESIGN_IDS, IDS
+from support.catalogue import DESIGN_IDS, IDS, solo
 from support.libraries import Duel, NamedBlackjack, error_without
 from tensordict import TensorDict
 from torchrl.envs import EnvBase, GymWrapper, check_env_specs, step_mdp
@@ -53,7 +53,7 @@ def test_specs_are_those_of_torchrls_gym_wrapper(env_id, keywords):
     assert ours.full_done_spec[0] == theirs.full_done_spec
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", solo(IDS))
 def test_gives_the_episodes_of_the_gymnasium_plugin(env_id):
     env = make(env_id, max_episode_steps=15, seed=None)
     env.set_seed(7)
@@ -63,7 +63,9 @@ def test_gives_the_episodes_of_the_gymnasium_plugin(env_id):
     def assert_seen(step, observation, info):
         if isinstance(observation, tuple):
             observation = np.stack(observation, axis=1)
-        assert np.array_equal(step["observation"], observation)
+        parts = observation if isinstance(observation, dict) else {"observation": observation}
+        for key, part in parts.items():
+            assert np.array_equal(step[key], part)
         for key in (key for key in info if not key.startswith("_")):
             lanes = info[f"_{key}"]
             assert np.array_equal(step[key].numpy()[lanes], info[key][lanes])
@@ -92,10 +94,12 @@ def test_one_hot_is_the_same_env(env_id):
 
     following = plain.reset()
     for step in steps.unbind(1):
-        following["action"] = as_indices(hot.action_spec, step["action"])
+        action = hot.action_key
+        following[action] = as_indices(hot.full_action_spec[action], step[action])
         expected, following = plain.step_and_maybe_reset(following)
-        for key in ("observation", ("next", "observation")):
-            assert as_indices(hot.observation_spec["observation"], step[key]).equal(expected[key])
+        for key, spec in hot.observation_spec.items(True, True):
+            assert as_indices(spec, step[key]).equal(expected[key])
+            assert as_indices(spec, step["next"][key]).equal(expected["next"][key])
 
 
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
@@ -194,7 +198,7 @@ def test_options():
 @pytest.mark.parametrize("env_id", DESIGN_IDS)
 def test_state_dict_and_copies_resume_the_episodes(env_id):
     env, other = make(env_id, max_episode_steps=6), make(env_id, seed=4)
-    start = env.maybe_reset(step_mdp(rollout(env, 4)[:, -1]))
+    start = env.maybe_reset(env.step_mdp(rollout(env, 4)[:, -1]))
     file = io.BytesIO()
     torch.save(env.state_dict(), file)
     other.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
@@ -316,9 +320,9 @@ def test_close():
         env.rand_step()
 
 
-def test_two_players_are_refused(add_plugin):
+def test_two_players_without_an_axis_for_them_are_refused(add_plugin):
     add_plugin(envs=[Duel])
-    with pytest.raises(fpga_gym.Error, match="Duel-v0 has 2 players"):
+    with pytest.raises(fpga_gym.Error, match="needs a leading axis of 2 players"):
         make("Duel-v0")
 
 

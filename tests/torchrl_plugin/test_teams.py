@@ -36,7 +36,7 @@ def legal_play(env):
 
     def policy(now):
         if (masks := now.get(("agents", "action_mask"), None)) is None:
-            chosen = rng.integers(env.action_spec.n, size=now["agents"].shape)
+            chosen = rng.integers(env.full_action_spec[env.action_key].n, size=now["agents"].shape)
         else:
             rows = masks.flatten(0, -2).cpu().numpy()
             chosen = legal_choice(rows, rng.random(len(rows))).reshape(now["agents"].shape)
@@ -46,7 +46,7 @@ def legal_play(env):
 
 
 def rollout(env):
-    return env.rollout(20, legal_play(env), break_when_any_done=False)
+    return env.rollout(20, legal_play(env), break_when_any_done=False, trust_policy=True)
 
 
 @pytest.mark.parametrize("categorical", [False, True])
@@ -107,7 +107,10 @@ def test_on_the_gpu(env_id, options):
 def test_a_collector_sums_each_agents_rewards_over_its_episodes():
     env = make(RELAY, max_episode_steps=-1)
     collector = Collector(
-        env.append_transform(RewardSum()), legal_play(env), frames_per_batch=14 * LANES
+        env.append_transform(RewardSum()),
+        legal_play(env),
+        frames_per_batch=14 * LANES,
+        trust_policy=True,
     )
     agents = next(iter(collector))["next", "agents"]
     collector.shutdown()

@@ -93,7 +93,7 @@ class _Tables:
         return (_stamp(table, name) for name, table in tables.items())
 
 
-def _stamp(table: Table, name: object) -> Stamp:
+def _stamp(table: Table, name: Any) -> Stamp:
     return Stamp(table, CODES[name])
 
 

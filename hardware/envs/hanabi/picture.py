@@ -39,7 +39,7 @@ def picture(shown: Mapping[str, Any], possible: NDArray[Any]) -> Image:
                 (BACK, 0) if seat == shown["player"] else (FACES[card // RANKS], card % RANKS + 1)
             )
             _card(image[top:, left:], *face)
-            _hints(image[top + HEIGHT + 4 :, left:], possible[seat, slot])
+            _hints(image[top + HEIGHT + 4 :, left:], int(possible[seat, slot]))
     _paint(image[ROW * (1 + shown["player"]) + 30 :, 4:], shapes.disc(16, 0.45), PALE)
     return image
 

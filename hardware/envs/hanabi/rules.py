@@ -84,9 +84,9 @@ def legal(state: Any, options: Any) -> int:
         colours |= (marks & ANY_COLOUR) << COLOURS * nearer
         ranks |= marks >> COLOURS << RANKS * nearer
     hints = colours | ranks << COLOURS * max(others, 0) if state.tokens else 0
-    return ((cards if state.tokens < TOKENS else 0) | cards << size | hints << 2 * size) % (
-        1 << ACTIONS
-    )
+    discards = cards if state.tokens < TOKENS else 0
+    legal: int = discards | cards << size | hints << 2 * size
+    return legal % (1 << ACTIONS)
 
 
 def marks_in(hand: list[Any]) -> int:

@@ -48,7 +48,8 @@ def anywhere(level: Any, random: Any, area: Area, *taken: tuple[int, int]) -> tu
     cells = _empty(level, area)
     for x, y in taken:
         cells &= ~_cell(level, x, y)
-    return divmod(random.pick(cells), _stride(level))
+    x, y = divmod(random.pick(cells), _stride(level))
+    return x, y
 
 
 def place_agent(level: Any, random: Any, area: Area) -> None:

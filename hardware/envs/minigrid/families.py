@@ -198,6 +198,7 @@ class LavaGap(_Barred):
 class Crossing(_Barred):
     """Cross rivers of lava, or walls, each by its one gap."""
 
+    size: int = 9
     num_crossings: int = 1
 
     variants = tuple(
@@ -265,6 +266,7 @@ class RedBlueDoors(_Square):
 class Memory(_Square):
     """At the hallway's end, go to the thing that matches the one at its start."""
 
+    size: int = 13
     random_length: bool = False
 
     variants = (

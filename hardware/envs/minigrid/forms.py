@@ -33,7 +33,8 @@ def with_direction(image: Layout) -> Struct:
 def view(design: Design, obs_type: str, image_only: bool, width: int, height: int) -> View | None:
     origin: str | list[Stamp]
     if obs_type == "one_hot":
-        image, tables = BYTE[VIEW, VIEW, sum(ONE_HOT)], [np.eye(size) for size in ONE_HOT]
+        image = UInt(1, np.uint8)[VIEW, VIEW, sum(ONE_HOT)]
+        tables = [np.eye(size) for size in ONE_HOT]
         origin = [Stamp(tables[code % len(tables)], code) for code in range(BYTES)]
     elif obs_type == "full":
         image, origin = BYTE[width, height, 3], _surveyed(design, width, height)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from fpga_gym_core import (
@@ -98,6 +99,10 @@ class Overcooked(EnvCore):
 
     def view(self) -> View:
         return planes.view(self.design, *self._kitchen.tiles.shape)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        highs = np.broadcast_to(planes.highs(), self.signature.columns[0].shape)
+        return spaces.Box(np.zeros_like(highs), highs, dtype=np.uint8)
 
     def state_conditions(self, state: Mapping[str, Any]) -> dict[str, Any]:
         places, pots = state["cooks.place"], state["pots.place"]

@@ -48,6 +48,11 @@ class Plane(IntEnum):
     HURRY = 25
 
 
+def highs() -> Table:
+    """The most that each plane holds, by which a learner scales it."""
+    return np.vstack([_tiles(), _pots(), _cooks(0), _cooks(1)]).max(axis=0).clip(1)
+
+
 @functools.cache
 def view(design: Design, height: int, width: int) -> View:
     cells, tiles, pots = height * width, _tiles(), _pots()

@@ -24,8 +24,8 @@ def network_shape(arguments: argparse.Namespace, core: EnvCore) -> tuple[int, ..
         return ()
     if not re.fullmatch(r"linear|\d{1,5}(x\d{1,5})*", text):
         raise InvalidValueError(f"--policy must be such as 16, 64x64 or linear, not {text!r}")
-    if core.design.observers > core.design.movers or ((view := core.view()) and view.stampings):
-        raise InvalidValueError("--policy takes neither stamped observations nor everyone_observes")
+    if (view := core.view()) and view.stampings:
+        raise InvalidValueError("--policy does not take stamped observations")
     _, space = players.spaces_of(core, 0)
     if not isinstance(space, spaces.Discrete) and not core.design.action_field.scalar.is_float:
         raise InvalidValueError(f"a policy's actions are a Discrete or a Box of floats: {space}")

@@ -17,11 +17,11 @@ from fpga_gym_core import (
 )
 from fpga_gym_fpga.card import Card
 from fpga_gym_fpga.lanes import CardLanes
+from fpga_gym_fpga.rtl import bar_to_network
 from fpga_gym_fpga.xdma import sysfs
 from fpga_gym_fpga.xdma.leases import NodeLeases
 from fpga_gym_fpga.xdma.link import XdmaLink
 from fpga_gym_fpga.xdma.nodes import card_indexes, node_folder
-from fpga_gym_hardware.translated import staging_of
 from fpga_gym_kit.rates import faster_than_cpu
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class XdmaDevice(Device):
         return _on_first(None, lambda index: _bid_of(index, rehearsal))
 
     def evaluate(self, trial: Trial) -> str | None:
-        if staging_of(trial.design):  # no card has a network beside such rules
+        if bar_to_network(trial.design):
             return None
 
         def evaluate_on(index: int) -> str:

@@ -94,7 +94,9 @@ class Comparison:
             own = [frame for frame in frames if frame.filename in self._functions.values()]
             where = f"{own[-1].filename}:{own[-1].lineno}" if own else self._design.name
             raise DesignError(f"{where}: {describe(error)}, at {situation(step, lane)}") from error
-        expected = {"terminated": bool(values.pop("terminated"))} if "reward" in values else {}
+        expected: dict[str, Any] = {}
+        if "reward" in values:
+            expected["terminated"] = bool(values.pop("terminated"))
         for name, value in values.items():
             expected |= as_fields(self._layouts[name], value, name)
         if "reward" in expected:  # which the players may share
