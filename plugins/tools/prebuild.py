@@ -3,6 +3,7 @@
 python -m fpga_gym_tools.prebuild FOLDER_FOR_PROGRAMS FOLDER_FOR_CPU FOLDER_FOR_JAX ISA...
 """
 
+import gc
 import shutil
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ def _store(name: str, for_programs: Path, for_cpu: Path) -> str:
 
     It goes by name, since a module of rules cannot be sent to another process.
     """
+    gc.collect()  # of the last design. To look for cycles all along takes a sixth of the time
     design = DESIGNS[name]
     netlists = stage_netlists(design)
     (for_programs / programs_name(design)).write_bytes(stored_programs(design, netlists))
@@ -39,7 +41,7 @@ def prebuild(for_programs: Path, for_cpu: Path, for_jax: Path, isas: Sequence[st
     for folder in (for_programs, for_cpu, for_jax):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(initializer=gc.disable) as pool:
         slowest_first = sorted(DESIGNS.values(), key=lambda design: -design.state.bits)
         stored = {pool.submit(_store, d.name, for_programs, for_cpu): d for d in slowest_first}
         builds = [
