@@ -13,7 +13,7 @@ from torchrl.objectives import ClipPPOLoss
 import fpga_gym
 
 ENV_ID, NUM_ENVS = "Overcooked-v0", 128
-STEPS, EVALUATE_EVERY = 5_000_000, 102_400
+STEPS, EVALUATE_EVERY = 2_000_000, 102_400
 FRAMES, MINIBATCH, EPOCHS, LEARNING_RATE = 50 * NUM_ENVS, 1600, 4, 2e-3
 SHAPED_STEPS = 2_500_000  # over which the shaped rewards fade
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.vector.utils import batch_space
 from support import high_card
-from support.catalogue import DESIGN_IDS, IDS, simulated
+from support.catalogue import DESIGN_IDS, IDS, ONE_PASS_IDS, simulated
 from support.states import card_of
 
 from fpga_gym import conformance
@@ -26,7 +26,7 @@ def test_conforms(runs_on, env_id):
             conformance.check(name, env_id, runs_on=runs_on, steps=1000 if slow else 4000)
 
 
-@pytest.mark.parametrize("env_id", simulated(DESIGN_IDS))
+@pytest.mark.parametrize("env_id", simulated(ONE_PASS_IDS))
 def test_the_card_takes_one_clock_for_each_further_lane(env_id):
     def clocks(lanes):
         batch = Batch(env_id, lanes, runs_on="sim", frame_skip=1)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gymnasium.vector.utils import batch_space
-from support.catalogue import DESIGN_IDS, design_of, simulated
+from support.catalogue import DESIGN_IDS, ONE_PASS_IDS, design_of, has, simulated
 from support.mini_rts import crowded
 
 from fpga_gym_core import Op, Request
@@ -60,7 +60,8 @@ def integers(rows):
 def play_on_cpu(env_id):
     """Yields the stimuli, the lanes afterwards and the results of each command."""
     options = {"max_episode_steps": 60, "frame_skip": 1}
-    options |= {"players": 2} if design_of(env_id).action_field.shape == (2,) else {}  # both act
+    if design_of(env_id).action_field.shape == (2,) and has(env_id, "players"):
+        options["players"] = 2  # both act
     configuration = Configuration(*registry().envs[env_id], options)
     design, settings = configuration.core.design, configuration.settings
     lanes = CpuDevice().open(Request(design, LANES))
@@ -90,7 +91,7 @@ def columns_of(layout, values):
     return unpack(layout.fields(), np.frombuffer(data, np.uint32).reshape(LANES, -1)).values()
 
 
-@pytest.mark.parametrize("env_id", simulated(DESIGN_IDS))
+@pytest.mark.parametrize("env_id", simulated(ONE_PASS_IDS))
 def test_the_unpipelined_source_agrees_with_the_cpu(env_id, tmp_path, link):
     design, commands = design_of(env_id), list(play_on_cpu(env_id))
     cases = [f"{case:x}\n" for stimuli, _, _ in commands for case in stimuli]

@@ -83,3 +83,20 @@ def test_two_things_in_one_cell_are_refused():
     envs.reset()
     with pytest.raises(fpga_gym.Error, match="must not share a cell"):
         set_state(envs, **{"things.x": 2, "things.y": 2})
+
+
+def test_lanes_that_reset_here_and_there_get_the_levels_that_they_would_alone():
+    """MultiRoom retries, so the few lanes that reset are gathered from all over the batch."""
+    count, chosen = 1500, [0, 63, 64, 700, 1499]
+    keywords = {"obs_type": "full", "image_only": True}
+    large, small = (
+        fpga_gym.make_vec("MiniGrid-MultiRoom-N6-v0", lanes, **keywords) for lanes in (count, 5)
+    )
+    seeds, rng = np.array(fpga_gym.lane_seeds(0, count), np.uint64), np.random.default_rng(0)
+    large.reset(seed=seeds), small.reset(seed=seeds[chosen])
+    for share in (0.001, 0.05, 0.5):
+        mask = rng.random(count) < share
+        mask[chosen[1:]] = True
+        found, _ = large.reset(options={"reset_mask": mask})
+        expected, _ = small.reset(options={"reset_mask": mask[chosen]})
+        np.testing.assert_array_equal(found[chosen], expected)

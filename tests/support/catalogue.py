@@ -27,6 +27,8 @@ IDS = list(
 DESIGN_IDS = list({env.design: variant.id for env, variant in _VARIANTS}.values())
 
 CRAFTAX, DOOR_KEY = "Craftax-Classic-Symbolic-v1", "MiniGrid-DoorKey-8x8-v0"
+# Without those whose rules take many passes through a card's pipeline.
+ONE_PASS_IDS = [it for it in DESIGN_IDS if it not in (CRAFTAX, "MiniGrid-MultiRoom-N6-v0")]
 TEAM_IDS = ["Hanabi-v0", "Overcooked-v0"]
 RELAY = str(Path(__file__).with_name("relay.py"))
 LARGE_LAKE = ["S" + "F" * 15, *["FFHF" * 4] * 14, "F" * 15 + "G"]

@@ -50,7 +50,7 @@ class Plane(IntEnum):
 
 def highs() -> Table:
     """The most that each plane holds, by which a learner scales it."""
-    return np.vstack([_tiles(), _pots(), _cooks(0), _cooks(1)]).max(axis=0).clip(1)
+    return np.asarray(np.vstack([_tiles(), _pots(), _cooks(0), _cooks(1)]).max(axis=0).clip(1))
 
 
 @functools.cache
