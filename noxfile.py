@@ -49,6 +49,7 @@ GPU_BENCHMARK = Path("benchmarks/gpu.py")
 GPU_PEERS = ("jaxmarl", "navix", "pgx", "xminigrid")
 RLLIB_TESTS = "tests/rllib_plugin"  # only under the Gymnasium that RLlib pins
 RLLIB_BENCHMARKS = {"rllib_sampling": [], "time_to_score": ["--rllib"]}  # likewise, with flags
+BESIDE_THE_RELEASE = {"regression": [], "solve": ["--build"]}  # what goes before its folder
 # What the C compiler and the processor bear on: each operation, the kernels and the extensions.
 OPERATION_TESTS = [
     *(
@@ -334,13 +335,14 @@ def benchmarks(session: nox.Session) -> None:
     install_simulators(session)
     session.install(*group("benchmarks", "examples"))
     session.run_install("python", ".ci/fetch_browser.py")
-    wheel = install_project(session, "atari", "hdl", "render", "sb3", "torchrl")
+    wheel = install_project(session, "atari", "hdl", "learners", "render", "sb3", "torchrl")
     for script in session.posargs or sorted({*Path("benchmarks").glob("*.py")} - {GPU_BENCHMARK}):
         name = Path(script).stem
         if name != "rllib_sampling":
             session.install("--upgrade", "gymnasium")
+            flags = BESIDE_THE_RELEASE.get(name)
             session.run(
-                "python", script, *([last_release(session)] if name == "regression" else [])
+                "python", script, *([] if flags is None else [*flags, last_release(session)])
             )
         if name in RLLIB_BENCHMARKS:
             install_wheel(session, wheel, "rllib")
@@ -421,6 +423,7 @@ def cuda(session: nox.Session) -> None:
     session.run("fpga-gym", "doctor")
     files = "python_files=test_*.py full_*.py"
     session.run("pytest", "tests/cuda_device", "tests/torch_plugin", "-o", files)
+    session.run("pytest", "tests/learners/test_graphs.py")
     (sanitizer,) = Path(session.bin).parent.glob(
         "lib/*/site-packages/nvidia/*/bin/compute-sanitizer"
     )

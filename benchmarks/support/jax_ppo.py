@@ -1,12 +1,12 @@
 """PPO wholly in JAX, as a peer: on gymnax until a score, or on Pgx for its rate.
 
-It follows the usual recipe, of two networks of 64 by 64 and one compiled update. It prints JSON.
+It follows the usual recipe, of two networks of 64 by 64 and one compiled update. For a rate it has
+our own network instead, whose actor and critic share those layers. It prints JSON.
 """
 
 import json
 import sys
 import time
-from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -28,6 +28,7 @@ class Settings(NamedTuple):
     input_scale: float | tuple[float, ...] = 1.0
     reward_scale: float = 0.1
     log_spread: float = 0.0
+    is_shared: bool = False
 
 
 # Chosen so that each reaches its score in about a second of training, or less.
@@ -40,7 +41,6 @@ SETTINGS = {
         input_scale=(1, 1, 0.25), discount=0.95, horizon=200, envs=16, minibatches=16, rate=1e-3
     ),
 }
-MINATAR = Settings(horizon=128, minibatches=8, rate=5e-3, entropy=0.01)  # PureJaxRL's
 
 
 class Gymnax:
@@ -86,7 +86,9 @@ class Ppo:
     def start(self, key):
         obs, state = jax.vmap(self.env.reset)(jax.random.split(key, self.settings.envs))
         weights = {"log_spread": jnp.full(self.env.outputs, self.settings.log_spread, jnp.float32)}
-        for name, outputs, gain in ("actor", self.env.outputs, 0.01), ("critic", 1, 1):
+        apart = ("actor", self.env.outputs, 0.01), ("critic", 1, 1)
+        shared = (("actor", self.env.outputs + 1, 0.01),)
+        for name, outputs, gain in shared if self.settings.is_shared else apart:
             weights[name] = []
             for shape, scale in ((obs.shape[1], 64), 1), ((64, 64), 1), ((64, outputs), gain):
                 key, own = jax.random.split(key)
@@ -125,10 +127,19 @@ class Ppo:
     def _step(self, key, state, actions):
         return jax.vmap(self.env.step)(jax.random.split(key, len(actions)), state, actions)
 
+    def _think(self, weights, obs):
+        """The actor's outputs, and the values."""
+        outputs = self._forward(weights["actor"], obs)
+        if self.settings.is_shared:
+            return outputs[:, :-1], outputs[:, -1]
+        return outputs, self._forward(weights["critic"], obs)[:, 0]
+
     def _forward(self, layers, obs):
         values = obs * jnp.array(self.settings.input_scale, jnp.float32)
         for matrix, biases in layers[:-1]:
-            values = jnp.tanh(values @ matrix + biases)
+            values = (jax.nn.relu if self.settings.is_shared else jnp.tanh)(
+                values @ matrix + biases
+            )
         return values @ layers[-1][0] + layers[-1][1]
 
     def _judge(self, weights, outputs, actions):
@@ -141,11 +152,11 @@ class Ppo:
         return jax.scipy.stats.norm.logpdf(actions, outputs, spread).sum(1), jnp.log(spread).sum()
 
     def _play(self, weights, lanes, key):
-        settings, value = self.settings, partial(self._forward, weights["critic"])
+        settings = self.settings
 
         def step(lanes, key):
             (obs, state), (choice_key, env_key) = lanes, jax.random.split(key)
-            outputs = self._forward(weights["actor"], obs)
+            outputs, values = self._think(weights, obs)
             if self.env.is_discrete:
                 actions = jax.random.categorical(choice_key, outputs)
             else:
@@ -153,7 +164,7 @@ class Ppo:
                 actions = outputs + jnp.exp(weights["log_spread"]) * noise
             *lanes, reward, done = self._step(env_key, state, actions)
             logs, _ = self._judge(weights, outputs, actions)
-            return tuple(lanes), (obs, actions, logs, value(obs)[:, 0], reward, done)
+            return tuple(lanes), (obs, actions, logs, values, reward, done)
 
         def look_back(later, now):
             (advantage, after), (before, reward, done) = later, now
@@ -162,17 +173,18 @@ class Ppo:
             return (advantage, before), advantage
 
         lanes, rollout = jax.lax.scan(step, lanes, jax.random.split(key, settings.horizon))
-        last = jnp.zeros(settings.envs), value(lanes[0])[:, 0]
+        last = jnp.zeros(settings.envs), self._think(weights, lanes[0])[1]
         _, advantages = jax.lax.scan(look_back, last, rollout[3:], reverse=True)
         samples = *rollout[:3], advantages, advantages + rollout[3]
         return lanes, [part.reshape(-1, *part.shape[2:]) for part in samples]
 
     def _loss(self, weights, obs, actions, old_logs, advantages, returns):
-        logs, entropy = self._judge(weights, self._forward(weights["actor"], obs), actions)
+        outputs, values = self._think(weights, obs)
+        logs, entropy = self._judge(weights, outputs, actions)
         ratio = jnp.exp(logs - old_logs)
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         gain = jnp.minimum(ratio * advantages, ratio.clip(0.8, 1.2) * advantages).mean()
-        error = ((self._forward(weights["critic"], obs)[:, 0] - returns) ** 2).mean()
+        error = ((values - returns) ** 2).mean()
         return error / 2 - gain - self.settings.entropy * entropy
 
 
@@ -195,13 +207,14 @@ def until_score(env_id, seed, score, most_seconds):
     return {"reached": reached, "training": training, "excused": excused}
 
 
-def rate(name, epochs, updates=8):
-    settings = MINATAR._replace(epochs=epochs)
+def rate(name, envs, horizon, minibatch, epochs, seconds=2):
+    minibatches = envs * horizon // minibatch
+    settings = Settings(envs, horizon, epochs, minibatches, entropy=0.01, is_shared=True)
     update, carry = compiled(Ppo(Pgx(name), settings), 0)
-    carry, start = jax.block_until_ready(update(*carry)), time.perf_counter()
-    for _ in range(updates):
-        carry = jax.block_until_ready(update(*carry))
-    return updates * settings.envs * settings.horizon / (time.perf_counter() - start)
+    carry, start, updates = jax.block_until_ready(update(*carry)), time.perf_counter(), 0
+    while (taken := time.perf_counter() - start) < seconds:
+        carry, updates = jax.block_until_ready(update(*carry)), updates + 1
+    return updates * envs * horizon / taken
 
 
 if __name__ == "__main__":

@@ -28,13 +28,12 @@ from fpga_gym_hardware.tabletop import turns
 
 FIRST = {"agent": 1.0, "opponent": 0.0, "random": 0.5}  # the chance that player 0 moves first
 _SIDED = ("own", "other", "player", "second")  # the fields that depend on who is to move
-SELF_PLAY = {"discount": 1, "gae_lambda": 0.7, "entropy_bonus": 0.04, "past_versions": 2}
-SELF_PLAY |= {"width": 64, "depth": 1, "epochs": 1, "minibatch": 512, "eval_episodes": 2000}
 
 
-def self_play(**settings: float) -> Preset:
-    """A preset whose goal is against random play."""
-    return Preset("ppo", 0.96, settings=SELF_PLAY | settings, options={"players": 2})
+def self_play(goal: float, simulations: int, **settings: float) -> Preset:
+    """The goal is a share of wins against a plain search, with that many simulations for both."""
+    test = {"eval_opponent": simulations, "play_simulations": simulations}
+    return Preset("alphazero", goal, settings=test | settings, options={"players": 2})
 
 
 def design_for_two(

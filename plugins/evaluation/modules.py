@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import InvalidValueError, checks
 from fpga_gym_evaluation.quantise import Floats
-from fpga_gym_evaluation.spaces import Observations
+from fpga_gym_evaluation.spaces import Encoder, Observations
 from fpga_gym_kit.extras import require
 
 torch = require("torch", extra="learners")
@@ -89,13 +89,7 @@ def evaluating(module: Any) -> Iterator[None]:
 
 
 def _inputs(seen: Observations, rows: NDArray[Any]) -> Floats:
-    if not seen.one_hot.any():
-        return rows.astype(np.float64)
-    columns = [
-        np.arange(group[0], group[1] + 1) == column[:, None] if group else column[:, None]
-        for group, column in zip(seen.groups, rows.T, strict=True)
-    ]
-    return np.hstack(columns, dtype=np.float64)
+    return np.asarray(Encoder(seen)(seen.split(rows)), np.float64)
 
 
 def _layers(steps: list[tuple[str, Any]]) -> tuple[list[Linear], list[str]]:

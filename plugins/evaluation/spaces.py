@@ -1,5 +1,6 @@
 """Gymnasium's spaces as a network meets them: flat, and with the range of each element."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -89,17 +90,48 @@ class Observations(NamedTuple):
 
     def flatten(self, obs: Any) -> NDArray[Any]:
         """Observations with any leading axes, as those axes and one of elements."""
+        parts = self.parts(obs)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+    def parts(self, obs: Any) -> list[NDArray[Any]]:
+        """The same, with each part of a Tuple or Dict apart, and so in its own dtype."""
         if isinstance(obs, Mapping) and self.keys and set(obs) == set(self.keys):
             obs = tuple(obs[key] for key in self.keys)
         if len(self.shapes) > 1 and isinstance(obs, tuple) and len(obs) == len(self.shapes):
             parts = [_flat(part, shape) for part, shape in zip(obs, self.shapes, strict=True)]
             if len({part.shape[:-1] for part in parts}) > 1:
                 raise InvalidValueError("the parts of obs must have the same leading axes")
-            return np.concatenate(parts, axis=-1)
+            return parts
         if isinstance(obs, tuple) and self.shapes == [(len(obs),)]:  # SB3's form of a Tuple
-            return _flat(np.stack(obs, axis=-1), self.shapes[0])
+            return [_flat(np.stack(obs, axis=-1), self.shapes[0])]
         whole = self.shapes[0] if len(self.shapes) == 1 else self.lows.shape
-        return _flat(obs[0] if self.keys and isinstance(obs, tuple) else obs, whole)
+        return self.split(_flat(obs[0] if self.keys and isinstance(obs, tuple) else obs, whole))
+
+    def split(self, elements: NDArray[Any]) -> list[NDArray[Any]]:
+        """From what `flatten` gives to what `parts` does."""
+        ends = [0, *itertools.accumulate(map(math.prod, self.shapes))]
+        return [elements[..., start:end] for start, end in itertools.pairwise(ends)]
+
+
+class Encoder:
+    """From the parts of observations to a network's inputs, in which a choice is one-hot."""
+
+    def __init__(self, seen: Observations) -> None:
+        facts = map(seen.split, (seen.one_hot, seen.lows, seen.highs))
+        self._choices = [
+            [range(int(low), int(high) + 1) for low, high in np.c_[lows, highs][one_hot]]
+            for one_hot, lows, highs in zip(*facts, strict=True)
+        ]
+
+    def __call__(self, parts: Sequence[Any], arrays: Any = np) -> Any:
+        """For tensors, `arrays` gives NumPy's `arange` and `concatenate` on their device."""
+        columns = []
+        for part, choices in zip(parts, self._choices, strict=True):
+            columns += [
+                part[..., place, None] == arrays.arange(values.start, values.stop)
+                for place, values in enumerate(choices)
+            ] or [part]
+        return columns[0] if len(columns) == 1 else arrays.concatenate(columns, axis=-1)
 
 
 class Actions(NamedTuple):

@@ -1,4 +1,4 @@
-"""Learners for any env. All but evolution strategies need the `learners` extra."""
+"""Learners for any env. All but `es` and `q-table` need the `learners` extra."""
 
 from typing import TYPE_CHECKING
 

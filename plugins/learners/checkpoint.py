@@ -12,7 +12,8 @@ from fpga_gym_learners.settings import MAX_STEPS, RANGES
 
 Arrays = dict[str, Any]
 
-_ARCHIVE = Archive("checkpoint", version=1)
+_ARCHIVE = Archive("checkpoint", version=2)
+PLAY = "play."  # begins the names of the arrays that hold the episodes under way
 _KEYWORDS = ["env_id", "algo", "seed", "options", *RANGES]
 
 
@@ -23,6 +24,10 @@ class State(NamedTuple):
     updates: int
     optimizer: dict[str, Any]  # its class's name, its groups, and the state that is no tensor
     arrays: Arrays
+
+    def without_episodes(self) -> "State":
+        kept = {name: values for name, values in self.arrays.items() if not name.startswith(PLAY)}
+        return self._replace(arrays=kept)
 
 
 class Checkpoint(NamedTuple):

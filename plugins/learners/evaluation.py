@@ -1,16 +1,15 @@
-"""Whole episodes under a policy that does not explore."""
+"""Episodes' results in brief, with their intervals."""
 
 import functools
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fpga_gym_core import InvalidValueError
-from fpga_gym_learners.tables import Sight, Table
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
 
@@ -25,6 +24,11 @@ class Evaluation(NamedTuple):
     wins: int | None = None  # these two are for a game that has a winner
     losses: int | None = None
     cut: int = 0  # how many had not ended after `eval_ticks`, and count only up to there
+
+    @property
+    def score(self) -> float:
+        """The share of wins, if there is a winner, and otherwise the mean return."""
+        return self.mean if self.wins is None else self.wins / self.episodes
 
     def interval(self) -> tuple[float, float]:
         """The 95% confidence interval of the mean, by Student's t."""
@@ -42,34 +46,10 @@ class Evaluation(NamedTuple):
         return (wins + _Z**2 / 2 - margin) / total, (wins + _Z**2 / 2 + margin) / total
 
 
-def summary(
-    steps: int, returns: NDArray[Any], cut: int = 0, verdicts: NDArray[Any] | None = None
-) -> Evaluation:
-    std = float(returns.std(ddof=1)) if len(returns) > 1 else 0.0
-    result = Evaluation(steps, len(returns), float(returns.mean()), std, cut=cut)
-    if verdicts is None:
-        return result
-    return result._replace(wins=int((verdicts > 0).sum()), losses=int((verdicts < 0).sum()))
-
-
-def play(table: Table, policy: Callable[[Sight], Any]) -> tuple[NDArray[Any], NDArray[Any], int]:
-    """Each lane's return, the reward with which it terminated, and how many ran out of time.
-
-    A lane plays one episode: the first to finish, of many, would be the shortest.
-    """
-    table.start()
-    truncated = 0
-    returns, verdicts = np.zeros((2, table.lanes))
-    running, actions = np.ones(table.lanes, bool), np.array(policy(table.see()))
-    while True:
-        outcome = table.step(actions, running)
-        returns += outcome.reward * running
-        verdicts += outcome.reward * (running & outcome.terminated)
-        truncated += int((running & outcome.ended & ~outcome.terminated).sum())
-        running &= ~outcome.ended
-        if not running.any():
-            return returns, verdicts, truncated
-        actions[running] = policy(table.see(np.flatnonzero(running)))
+def summary(steps: int, values: Sequence[float] | NDArray[Any]) -> Evaluation:
+    """Of episodes' returns, or of seeds' scores."""
+    std = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
+    return Evaluation(steps, len(values), float(np.mean(values)), std)
 
 
 @functools.cache

@@ -1,7 +1,8 @@
 """Separable natural evolution strategies, with `evaluate` as the fitness. It needs only NumPy."""
 
+import contextlib
+import functools
 import math
-from collections.abc import Generator
 from itertools import pairwise
 from typing import Any
 
@@ -11,13 +12,14 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import InvalidValueError, checks
 from fpga_gym_evaluation import Episodes, Policy, evaluate
-from fpga_gym_kit.extras import require
-from fpga_gym_learners.algorithm import Synchronous, seed_from
+from fpga_gym_evaluation.stepping import Played
+from fpga_gym_learners.algorithm import Round, Synchronous
 from fpga_gym_learners.checkpoint import State
-from fpga_gym_learners.evaluation import Evaluation, summary
+from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.inputs import inputs_of, legal_actions
+from fpga_gym_learners.players import seed_from
 from fpga_gym_learners.settings import EvolutionSettings
-from fpga_gym_learners.task import CoreTask, Task
+from fpga_gym_learners.task import CoreTask, MakePlayer, Task
 
 Floats = NDArray[np.float64]
 
@@ -47,36 +49,39 @@ class Evolution(Synchronous[EvolutionSettings]):
         self._start_over()
         self._keep(self._mean)
 
-    def rounds(self, rng: np.random.Generator, threads: int) -> Generator[None]:
-        while True:
-            attempt = self._attempt()
-            self._evolve(rng, threads)
-            if self._attempt() > attempt:
-                self._start_over()
-            yield
+    def training(self, threads: int) -> contextlib.AbstractContextManager[Round]:
+        return contextlib.nullcontext(functools.partial(self._evolve, threads=threads))
 
     def assess(self, seed: int, threads: int) -> Evaluation:
         """An earlier attempt's network stands until the present one beats it."""
-        candidates, results = [self._mean, *[self._kept] * (self._attempt() > 0)], []
-        for weights in candidates:
-            self._keep(weights)
-            results.append(super().assess(seed, threads))
-        best = int(np.argmax([result.mean for result in results]))
-        self._keep(candidates[best])
-        return results[best]
+        best, results = self._kept, []
+        candidates = [self._mean, *[best] * (self._attempt() > 0)]
+        try:
+            for weights in candidates:
+                self._keep(weights)
+                results.append(super().assess(seed, threads))
+            best = candidates[int(np.argmax([result.mean for result in results]))]
+        finally:  # even after Ctrl-C
+            self._keep(best)
+        return max(results, key=lambda result: result.mean)
 
-    def evaluate(self, episodes: int, seed: int | None, threads: int | None = None) -> Evaluation:
+    def play(
+        self,
+        episodes: int,
+        seed: int | None,
+        threads: int | None = None,
+        players: tuple[MakePlayer, MakePlayer] | None = None,
+    ) -> Played:
         if self.task.has_winner:  # returns alone do not tell who won
-            return super().evaluate(episodes, seed, threads)
+            return super().play(episodes, seed, threads, players)
         played = self._episodes(self.network, episodes, seed, threads)
         at_limit = played.lengths * self.task.options["frame_skip"] >= self.settings.eval_ticks
-        cut = int(at_limit.sum()) if self.task.is_endless else 0
-        return summary(self.steps, played.returns, cut)
+        return Played(played.returns, played.lengths, np.zeros(episodes), at_limit)
 
-    def act(self, obs: Any, masks: Any) -> NDArray[Any]:
+    def act(self, obs: Any, masks: Any, memory: Any) -> NDArray[Any]:
         return self.to_policy().act(obs, masks)
 
-    def scores(self, obs: Any, masks: Any) -> NDArray[np.float32]:
+    def scores(self, obs: Any, masks: Any, memory: Any) -> NDArray[np.float32]:
         values = self._inputs.pack(obs).reshape(-1, self.network.inputs)
         for number, (weights, biases) in enumerate(self.network.layers):
             values = (np.tanh(values) if number else values) @ weights.T + biases
@@ -84,9 +89,8 @@ class Evolution(Synchronous[EvolutionSettings]):
         return np.where(legal, values, -np.inf).astype(np.float32)
 
     def capture(self) -> State:
-        optimizer = {"class": self.name, "groups": [], "state": {}}
-        arrays = {"mean": self._mean, "spread": self._spread, "kept": self._kept}
-        return State(self._steps, self._updates, optimizer, arrays)
+        with self._between_rounds:
+            return self._plain_state(mean=self._mean, spread=self._spread, kept=self._kept)
 
     def restore(self, saved: State, *, keep_rate: bool) -> None:
         arrays = [saved.arrays.get(name, np.zeros(0)) for name in ("mean", "spread", "kept")]
@@ -100,15 +104,12 @@ class Evolution(Synchronous[EvolutionSettings]):
         self._mean, self._spread = mean, spread
         self._steps, self._updates = saved.steps, saved.updates
 
-    def to_torch(self) -> Any:
-        return require("fpga_gym_learners.neural", extra="learners").module_of(self.network)
-
     def to_policy(self) -> Policy:
         policy: Policy = self.network
         return policy
 
     def _evolve(self, rng: np.random.Generator, threads: int) -> None:
-        settings = self.settings
+        settings, attempt = self.settings, self._attempt()
         half = rng.standard_normal((settings.pairs, self._size))
         noise = np.concatenate([half, -half])
         population = self._policy(self._mean + self._spread * noise)
@@ -119,6 +120,8 @@ class Evolution(Synchronous[EvolutionSettings]):
         self._spread = (self._spread * np.exp(settings.noise_rate / 2 * growth)).clip(*_SPREADS)
         self._steps += int(played.lengths.sum())
         self._updates += 1
+        if self._attempt() > attempt:
+            self._start_over()
 
     def _attempt(self) -> int:
         return self._steps // self.settings.attempt_steps
@@ -142,7 +145,7 @@ class Evolution(Synchronous[EvolutionSettings]):
         layers[0] = self._inputs.folded(*layers[0])
         seen, acted = self.task.observation_space, self.task.action_space
         if isinstance(acted, spaces.Box):
-            _, centre, spread = inputs_of(acted)
+            *_, centre, spread = inputs_of(acted)
             weights, biases = layers[-1]
             layers[-1] = weights * spread.reshape(-1, 1), biases * spread.ravel() + centre.ravel()
         return Policy(layers, "tanh", observation_space=seen, action_space=acted)

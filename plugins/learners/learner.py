@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from fpga_gym_core import InvalidValueError, UnknownNameError, checks, seeds
 from fpga_gym_core.registry import registry
 from fpga_gym_evaluation import Policy
+from fpga_gym_evaluation.stepping import Played
 from fpga_gym_kit.extras import require
 from fpga_gym_kit.players import mapped
 from fpga_gym_learners import checkpoint
@@ -30,19 +33,24 @@ if TYPE_CHECKING:
 
 Measure = Callable[[Evaluation], object]
 """Sees each evaluation, perhaps on another thread. A true result stops training."""
+Memory = NDArray[np.float32]
+
+# If one of these changes, a loaded learner cannot go on with the episodes that were under way.
+_OF_EPISODES = ("options", "seed", "envs", "eval_ticks")
 
 
 class Learner:
     """Trains a network on an env.
 
     Args:
-        algo: "es", "ppo", "one-step-q", "one-step-sarsa", "n-step-q" or "actor-critic".
+        algo: "es", "q-table", "ppo", "alphazero", "one-step-q", "one-step-sarsa", "n-step-q" or
+            "actor-critic".
         options: The env's keywords, `max_episode_steps` and `frame_skip`.
-        network: From a float32 batch of observations to a value for each action, or for "ppo" and
-            "actor-critic" to a pair: the logits or mean actions, and a column of values.
+        network: From a float32 batch of observations to a value for each action, or for "ppo",
+            "alphazero" and "actor-critic" to a pair: logits or mean actions, and a value.
         optimizer: Makes a PyTorch optimiser from the network's parameters.
-        exploration: `(scores, steps, rng) -> actions`, on NumPy arrays. Not for "es" or "ppo".
-        device: Where "ppo" keeps its network, such as "cuda".
+        exploration: `(scores, steps, rng) -> actions`, on NumPy arrays, for asynchronous learners.
+        device: Where "ppo" and "alphazero" learn, such as "cuda". The envs run there if they can.
         settings: Any that `fpga-gym train --help` lists for `algo`, such as `learning_rate`.
     """
 
@@ -77,7 +85,7 @@ class Learner:
 
     @property
     def network(self) -> Any:
-        """The PyTorch module that learns or, for "es", the best guess so far as a `Policy`."""
+        """The PyTorch module that learns or, for "es" and "q-table", a `Policy`."""
         return self._algorithm.network
 
     @property
@@ -104,27 +112,70 @@ class Learner:
             return bool(measure and measure(result))
 
         if steps > self.steps:
-            self._algorithm.train(steps, threads, report)
+            self._algorithm.train(steps, threads, report, self.curve[-1].steps if self.curve else 0)
 
-    def act(self, obs: Any, action_mask: Any = None) -> NDArray[Any]:
-        """The best action for each of a batch of observations, of those that the masks allow.
+    def act(self, obs: Any, action_mask: Any = None, memory: Memory | None = None) -> NDArray[Any]:
+        """The best action for each of a batch of observations, of those that its mask allows.
 
-        Where players act at once, the batch has the env's axis of players, and it acts for all.
+        If the players act at once, each array has their axis second, as the env gives it. A
+        recurrent network needs a `memory`, which this brings up to date.
         """
-        return self._for_each(self._algorithm.act, obs, action_mask)
+        return self._for_each(self._algorithm.act, obs, action_mask, memory)
 
-    def scores(self, obs: Any, action_mask: Any = None) -> NDArray[np.float32]:
+    def scores(
+        self, obs: Any, action_mask: Any = None, memory: Memory | None = None
+    ) -> NDArray[np.float32]:
         """What `act` chooses a discrete action by. Where its mask forbids one, it is the least."""
         if not isinstance(space := self._task.action_space, spaces.Discrete):
             raise InvalidValueError(f"only discrete actions have scores, not those of {space}")
-        return self._for_each(self._algorithm.scores, obs, action_mask)
+        return self._for_each(self._algorithm.scores, obs, action_mask, memory)
 
-    def evaluate(self, episodes: int = 100, *, seed: int | None = None) -> Evaluation:
-        """Plays that many episodes with the best actions. Any other players move at random.
+    def memory(self, lanes: int) -> Memory:
+        """A blank one for `act`. Set a lane's row to 0 whenever it begins an episode."""
+        players = (self._task.movers,) * (self._task.movers > 1)
+        shape = checks.integer("lanes", lanes, 0, MAX_STEPS), *players
+        return np.zeros((*shape, self._algorithm.memory_width), np.float32)
 
-        If the env has no time limit, the result's `cut` counts those that outlast `eval_ticks`.
+    @property
+    def model(self) -> Callable[[Any], Any] | None:
+        """For "alphazero", what guides `fpga_gym.search`."""
+        return getattr(self._algorithm, "model", None)
+
+    @property
+    def opponent(self) -> str | None:
+        """Whom evaluations meet, in words."""
+        if self._task.has_rivals:
+            count = self.settings.eval_opponent
+            return f"a search of {count:,} simulations" if count else "random play"
+        if not self._task.has_winner:
+            return None
+        script = self.options.get("opponent")
+        return "the built-in opponent" + f" {script!r}" * (script is not None)
+
+    def evaluate(
+        self, episodes: int = 100, *, seed: int | None = None, against: Learner | None = None
+    ) -> Evaluation:
+        """Plays that many episodes with the best actions, and with each seat among rivals in turn.
+
+        The rivals are `against`, or else as `eval_opponent` says. If the env has no time limit,
+        the result's `cut` counts the episodes that outlast `eval_ticks`.
         """
-        return self._algorithm.evaluate(checks.integer("episodes", episodes, 1, MAX_EPISODES), seed)
+        return self.episodes(episodes, seed=seed, against=against)[0]
+
+    def episodes(
+        self, count: int, *, seed: int | None = None, against: Learner | None = None
+    ) -> tuple[Evaluation, Played]:
+        """What `evaluate` gives, and the episodes' `returns` and `lengths`."""
+        count, players = checks.integer("episodes", count, 1, MAX_EPISODES), None
+        if against is not None:
+            self.require_rival(against)
+            players = self._algorithm.player, against._algorithm.player
+        played = self._algorithm.play(count, seed, None, players)
+        return self._algorithm.summary(played), played
+
+    def require_rival(self, other: Learner) -> None:
+        """Raises unless it could play against that one."""
+        self._task.require_rival(other._task)
 
     def to_torch(self) -> nn.Module:
         """A copy of the actor, from a batch of observations to scores or continuous actions.
@@ -140,9 +191,9 @@ class Learner:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes exactly `path`, all at once or not at all. It may be called while training."""
-        keywords = {"env_id": self.env_id, "algo": self.algo, "seed": self.seed}
-        keywords |= {"options": self.options, **vars(self.settings)}
-        checkpoint.Checkpoint(keywords, list(self.curve), self._algorithm.capture()).save(path)
+        checkpoint.Checkpoint(self._keywords(), list(self.curve), self._algorithm.capture()).save(
+            path
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], env_id: str | None = None, **keywords: Any) -> Self:
@@ -164,11 +215,22 @@ class Learner:
         options = saved.learner["options"] | dict(keywords.get("options") or {})
         keywords |= {"env_id": env_id or trained_on, "options": options}
         learner = cls(**saved.learner | keywords)
-        learner._algorithm.restore(saved.state, keep_rate="learning_rate" not in keywords)
+        before, now = (
+            json.dumps([each.get(name) for name in _OF_EPISODES], sort_keys=True, default=repr)
+            for each in (saved.learner, learner._keywords())
+        )
+        state = saved.state if before == now else saved.state.without_episodes()
+        learner._algorithm.restore(state, keep_rate="learning_rate" not in keywords)
         learner.curve = saved.curve
         return learner
 
-    def _for_each(self, choose: Callable[[Any, Any], Any], obs: Any, masks: Any) -> NDArray[Any]:
+    def _keywords(self) -> dict[str, Any]:
+        keywords = {"env_id": self.env_id, "algo": self.algo, "seed": self.seed}
+        return keywords | {"options": self.options, **vars(self.settings)}
+
+    def _for_each(
+        self, choose: Callable[..., Any], obs: Any, masks: Any, memory: Any
+    ) -> NDArray[Any]:
         """Checks the arguments, and hides any axis of players from `choose`."""
         task, packed = self._task, self._inputs.pack(obs)
         leading = packed.shape[: 1 + (task.movers > 1)]
@@ -177,10 +239,21 @@ class Learner:
             masks = None
         else:
             masks = checks.array("action_mask", masks, (*leading, task.outputs()))
+        blank = self.memory(len(packed))
+        memory = blank if memory is None and not blank.size else memory
+        if not (isinstance(memory, np.ndarray) and _form(memory) == _form(blank)):
+            raise InvalidValueError(
+                f"this network needs the memory that `memory({len(blank)})` gives"
+            )
         if task.movers == 1:
-            return np.asarray(choose(obs, masks))
-        chosen = choose(_merged(obs), _merged(masks))
+            return np.asarray(choose(obs, masks, memory))
+        rows = memory.reshape(math.prod(leading), blank.shape[-1])
+        chosen = choose(_merged(obs), _merged(masks), rows)
         return np.reshape(chosen, (*leading, *chosen.shape[1:]))
+
+
+def _form(array: NDArray[Any]) -> tuple[Any, ...]:
+    return array.shape, array.dtype, array.flags.c_contiguous
 
 
 def _merged(values: Any) -> Any:

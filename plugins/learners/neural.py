@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,12 +14,14 @@ from torch import Tensor, nn
 from fpga_gym_core import InvalidTypeError, InvalidValueError
 from fpga_gym_evaluation import Policy
 from fpga_gym_learners.inputs import Inputs, legal_actions
+from fpga_gym_learners.networks import Past
+from fpga_gym_learners.sparse import Sparse
 from fpga_gym_learners.task import Task
 
 MakeOptimizer = Callable[[Iterator[nn.Parameter]], torch.optim.Optimizer]
 
 
-class Encoder(nn.Module):
+class Scaler(nn.Module):
     """From packed observations to a network's inputs."""
 
     centre: Tensor
@@ -30,17 +33,25 @@ class Encoder(nn.Module):
         self.register_buffer("centre", torch.tensor(inputs.centre))
         self.register_buffer("spread", torch.tensor(inputs.spread))
         self.register_buffer("least", self.spread / 10, persistent=False)
-        self.is_plain = not (follows or inputs.centre.any() or (inputs.spread != 1).any())
+        self._shifts = follows or bool(inputs.centre.any())
+        self._is_plain = not (self._shifts or (inputs.spread != 1).any())
 
-    def forward(self, packed: Tensor) -> Tensor:
-        return packed.float() if self.is_plain else (packed.float() - self.centre) / self.spread
+    def forward(self, packed: Tensor | Sparse) -> Tensor | Sparse:
+        if isinstance(packed, Sparse):
+            centre = self.centre if self._shifts else None
+            return packed if self._is_plain else packed.scaled(centre, self.spread)
+        return packed.float() if self._is_plain else (packed.float() - self.centre) / self.spread
 
-    def follow(self, packed: Tensor, weight: float) -> None:
+    def follow(self, packed: Tensor | Sparse, weight: Tensor) -> None:
         """Moves the centre and spread towards the mean and deviation of those observations."""
-        values = packed.float()
-        squares = self.spread**2 + self.centre**2
-        squares.lerp_(values.square().mean(0) + self.least**2, weight)
-        self.centre.lerp_(values.mean(0), weight)
+        mean, square = (
+            packed.mean(power).view_as(self.centre)
+            if isinstance(packed, Sparse)
+            else packed.float().pow(power).mean(0)
+            for power in (1, 2)
+        )
+        squares = (self.spread**2 + self.centre**2).lerp(square + self.least**2, weight)
+        self.centre.lerp_(mean, weight)
         self.spread.copy_((squares - self.centre**2).clamp(self.least**2).sqrt())
 
 
@@ -55,6 +66,20 @@ class Actor(nn.Module):
         return _actor_part(self.network(inputs))
 
 
+class RecurrentActor(nn.Module):
+    """From observations and a memory to what `Actor` gives, and the next memory."""
+
+    def __init__(self, before: nn.Module, network: Any) -> None:
+        super().__init__()
+        self.before, self.network = before, network
+
+    def forward(self, obs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        never = memory.new_zeros(len(memory), dtype=torch.bool)
+        past = Past(memory[:, None], never, ~never)
+        outputs, _, memory = self.network.recall(self.before(obs), past)
+        return outputs, memory[:, 0]
+
+
 def tensor(values: NDArray[Any], device: torch.device | None = None) -> Tensor:
     """Flags become bytes, which PyTorch turns into floats several times faster."""
     values = np.require(values, requirements=["C", "W"])
@@ -62,7 +87,7 @@ def tensor(values: NDArray[Any], device: torch.device | None = None) -> Tensor:
 
 
 def legal_tensor(masks: Any, device: torch.device | None = None) -> Tensor | None:
-    return None if masks is None else torch.from_numpy(legal_actions(masks)).to(device)
+    return None if masks is None else torch.from_numpy(legal_actions(np.asarray(masks))).to(device)
 
 
 def masked(scores: Tensor, legal: Tensor | None, least: float = -1e9) -> Tensor:
@@ -81,15 +106,30 @@ def probabilities(logits: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def limit_gradient(parameters: Iterable[Tensor], limit: float) -> None:
-    if not nn.utils.clip_grad_norm_(parameters, limit).isfinite():
+    """As `clip_grad_norm_`, which is slow. A graph cannot raise, so whoever replays it checks."""
+    gradients = [one.grad for one in parameters if one.grad is not None]
+    norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+    if not (norm.is_cuda and torch.cuda.is_current_stream_capturing()):
+        require_finite(norm)
+    torch._foreach_div_(gradients, (norm / limit).clamp(1))
+
+
+def require_finite(value: Tensor) -> None:
+    if not math.isfinite(value.item()):
         raise InvalidValueError("training has diverged: a gradient is not finite")
 
 
-def given_or_made(network: Any, seed: int, make: Callable[[], nn.Module]) -> nn.Module:
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
     """It leaves PyTorch's own random stream as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def given_or_made(network: Any, seed: int, make: Callable[[], nn.Module]) -> nn.Module:
     if network is None:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             return make()
     if not isinstance(network, nn.Module):
         raise InvalidTypeError(f"network must be a torch.nn.Module, not {network!r}")
@@ -105,9 +145,21 @@ def optimizer_for(network: nn.Module, make: MakeOptimizer | None, rate: float) -
 def evaluating(network: nn.Module) -> Iterator[nn.Module]:
     was_training = network.training
     try:
-        yield network.eval()
+        yield network.eval() if was_training else network
     finally:
-        network.train(was_training)
+        if was_training:
+            network.train()
+
+
+@contextlib.contextmanager
+def working_on(device: torch.device, threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.cuda.device(device if device.type == "cuda" else -1):
+            yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @torch.no_grad()
@@ -129,8 +181,8 @@ def check_outputs(
         raise InvalidValueError(f"network must turn shape {given} into {wanted}, not {found}")
 
 
-def exported(*modules: nn.Module) -> nn.Module:
-    return copy.deepcopy(nn.Sequential(*modules)).cpu().eval()
+def exported(module: nn.Module) -> nn.Module:
+    return copy.deepcopy(module).cpu().eval()
 
 
 def policy_of(network: nn.Module, inputs: Inputs, task: Task) -> Policy:
@@ -138,8 +190,8 @@ def policy_of(network: nn.Module, inputs: Inputs, task: Task) -> Policy:
     if not isinstance(network, nn.Sequential) or not all(isinstance(m, kinds) for m in network):
         raise InvalidValueError(
             "a Policy holds only Linear layers with ReLU or Tanh, and this network is not a "
-            "Sequential of those. es trains one that is, and so does ppo with channels=0 and no "
-            "anchor."
+            "Sequential of those. es trains one that is, and so does ppo with channels=0, no "
+            "anchor and no memory."
         )
     network = copy.deepcopy(network).cpu()
     first = next(module for module in network if isinstance(module, nn.Linear))
@@ -150,7 +202,7 @@ def policy_of(network: nn.Module, inputs: Inputs, task: Task) -> Policy:
 
 
 def module_of(policy: Policy) -> nn.Module:
-    """Of a policy whose activations are all tanh."""
+    """Of a policy whose activations, if it has any, are tanh."""
     modules: list[nn.Module] = []
     for weights, biases in policy.layers:
         layer = nn.Linear(weights.shape[1], len(weights), device="meta")

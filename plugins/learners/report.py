@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from fpga_gym_learners.evaluation import Evaluation
+from fpga_gym_learners.curves import Curves
+from fpga_gym_learners.evaluation import Evaluation, summary
 from fpga_gym_learners.learner import Learner
 from fpga_gym_learners.outputs import Bar, Output
 
@@ -16,10 +17,18 @@ class Report:
     """Progress and checkpoints while it is open, and statistics when it closes."""
 
     def __init__(
-        self, learner: Learner, path: Path, steps: int, save_every: float, outputs: Sequence[Output]
+        self,
+        learner: Learner,
+        path: Path,
+        steps: int,
+        save_every: float,
+        outputs: Sequence[Output],
+        label: str = "",
     ) -> None:
+        """`label` begins each line, where several runs share the terminal."""
+        self._label, self._steps = label, steps
         self._learner, self._path, self._save_every = learner, path, save_every
-        self._bar = Bar(learner.steps, steps) if sys.stdout.isatty() else None
+        self._bar = Bar(learner.steps, steps) if sys.stdout.isatty() and not label else None
         self._outputs, self._first_step = outputs, learner.steps
         self.results: list[Evaluation] = []  # the curve's earlier ones may be under other options
         self._started = self._saved = time.monotonic()
@@ -38,11 +47,14 @@ class Report:
             return
         self._save()
         steps, seconds = self._learner.steps - self._first_step, self._saved - self._started
-        print(f"trained for {steps:,} steps in {seconds:.1f} s: {steps / seconds:,.0f} a second")
+        self._say(
+            f"trained for {steps:,} steps in {seconds:.1f} s: {steps / seconds:,.0f} a second"
+        )
         if self.results:
-            print(describe(self._learner, self.results[-1]))
-        paths = [self._path, *(output.finish(self._learner) for output in self._outputs)]
-        print(f"wrote {' and '.join(map(str, paths))}")
+            self._say(describe(self._learner, self.results[-1], self._learner.opponent))
+        curves = curves_of(self._learner, self._steps)
+        paths = [self._path, *(output.finish(curves) for output in self._outputs)]
+        self._say(f"wrote {' and '.join(map(str, paths))}")
 
     def show(self, result: Evaluation) -> None:
         self.results.append(result)
@@ -61,21 +73,53 @@ class Report:
         if time.monotonic() - self._saved >= self._save_every:
             self._save()
             if not self._bar:
-                print(f"{result.steps:,} steps: {status}", flush=True)
+                self._say(f"{result.steps:,} steps: {status}")
+
+    def _say(self, text: str) -> None:
+        print(f"{self._label}{text}\n", end="", flush=True)  # in one piece
 
     def _save(self) -> None:
         self._learner.save(self._path)
         self._saved = time.monotonic()
 
 
-def describe(learner: Learner, result: Evaluation) -> str:
-    text = f"{learner.algo} on {learner.env_id} after {result.steps:,} steps: {_score(result)}"
+def curves_of(learner: Learner, steps: int) -> Curves:
+    title = _title(learner, learner.opponent)
+    return Curves(title, learner.settings.eval_interval, steps, {learner.seed: learner.curve})
+
+
+def describe(learner: Learner, result: Evaluation, opponent: str | None = None) -> str:
+    text = f"{_title(learner, opponent)} after {result.steps:,} steps: {_score(result)}"
     if result.cut:
         text += (
             f"\n{result.cut:,} of {result.episodes:,} episodes had not ended after "
             f"{learner.settings.eval_ticks:,} ticks, and were cut there. --eval-ticks allows more."
         )
     return text
+
+
+def describe_seeds(learner: Learner, steps: int, results: Sequence[Evaluation]) -> str:
+    return f"{_title(learner, learner.opponent)} after {steps:,} steps, {across(results, 'seeds')}"
+
+
+def across(results: Sequence[Evaluation], things: str) -> str:
+    """The interval that comes from how they differ, and not from the luck of their episodes."""
+    scale, what, unit = (
+        (1, "a mean return of", "") if results[0].wins is None else (100, "won", "%")
+    )
+    whole = summary(0, scores := [scale * result.score for result in results])
+    figures = _rounded(whole.interval(), *whole.interval(), whole.mean, min(scores), max(scores))
+    low, high, mean, least, most = (figure + unit for figure in figures)
+    return (
+        f"across {len(results)} {things}: {what} {mean} "
+        f"(95% interval {low} to {high}; least {least}, most {most})"
+    )
+
+
+def _title(learner: Learner, opponent: str | None) -> str:
+    own = getattr(learner.settings, "play_simulations", 0)
+    name = f"{learner.algo} with {own:,} simulations" if own else learner.algo
+    return f"{name} on {learner.env_id}" + f" against {opponent}" * bool(opponent)
 
 
 def _score(result: Evaluation) -> str:

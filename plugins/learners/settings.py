@@ -10,13 +10,15 @@ MAX_STEPS = 2**62
 MAX_THREADS = 256
 MAX_ENVS = 2**16  # for one worker
 MAX_EPISODES = 2**20
+MAX_SEEDS = 1000
 
 # Each setting's least and greatest value, and its meaning. Integer bounds make it an integer.
 RANGES: dict[str, tuple[float, float, str]] = {
-    "learning_rate": (0.0, 100.0, "of the default optimiser, Adam; for es, in units of the noise"),
+    "learning_rate": (0.0, 100.0, "of Adam or of a table; for es, in units of the noise"),
     "eval_interval": (1, MAX_STEPS, "env steps between evaluations"),
     "eval_episodes": (1, MAX_EPISODES, "episodes in an evaluation"),
     "eval_ticks": (1, 2**24, "where an evaluation cuts an episode that has no time limit"),
+    "eval_opponent": (0, 10**7, "simulations of the search that evaluations meet; 0 for random"),
     "discount": (0.0, 1.0, "for each step"),
     "gradient_limit": (1e-9, 1e9, "the greatest norm of an update's gradient"),
     "entropy_bonus": (0.0, 1e3, "the weight of the actor's entropy"),
@@ -43,8 +45,14 @@ RANGES: dict[str, tuple[float, float, str]] = {
     "convolutions": (1, 16, "layers of them"),
     "anchor": (-1, 2**15, "the plane that marks the player, to centre the others on; -1 for none"),
     "standardise": (0, 1, "1 to scale each input by its mean and deviation so far"),
+    "recurrent": (0, 1, "1 to give the network a memory"),
+    "central_critic": (0, 1, "1 for a team's critic to see what all of its players do"),
+    "shaping_steps": (0, MAX_STEPS, "env steps over which the infos' shaped_reward fades"),
     "past_versions": (1, 100, "how many are kept as opponents in self-play"),
     "version_interval": (1, MAX_STEPS, "env steps between those"),
+    "simulations": (1, 10**7, "of the search for each move of self-play"),
+    "play_simulations": (0, 10**7, "of the agent's search in evaluations; 0 for none"),
+    "epsilon": (0.0, 1.0, "the share of random actions"),
 }
 
 
@@ -54,6 +62,7 @@ class Settings:
     eval_interval: int = 10_000
     eval_episodes: int = 20
     eval_ticks: int = 10_000
+    eval_opponent: int = 0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -93,7 +102,21 @@ class EvolutionSettings(Settings):
 
 
 @dataclasses.dataclass(frozen=True)
-class PpoSettings(Settings):
+class TableSettings(Settings):
+    learning_rate: float = 0.5
+    eval_interval: int = 100_000
+    eval_episodes: int = 1000
+    eval_ticks: int = 1000
+    envs: int = 512
+    rollout_steps: int = 200
+    discount: float = 0.99
+    epsilon: float = 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class RolloutSettings(Settings):
+    recurrent = central_critic = 0  # only PPO makes settings of these
+
     learning_rate: float = 2e-3
     eval_interval: int = 250_000
     eval_episodes: int = 200
@@ -110,11 +133,38 @@ class PpoSettings(Settings):
     decay_steps: int = 20_000_000
     discount: float = 0.99
     gae_lambda: float = 0.9
+    gradient_limit: float = 0.5
+
+    @property
+    def round_steps(self) -> int:
+        return self.envs * self.rollout_steps
+
+
+@dataclasses.dataclass(frozen=True)
+class PpoSettings(RolloutSettings):
     clip_range: float = 0.2
     entropy_bonus: float = 0.01
-    gradient_limit: float = 0.5
+    recurrent: int = 0
+    central_critic: int = 0
+    shaping_steps: int = 0
     past_versions: int = 10
     version_interval: int = 200_000
+
+
+@dataclasses.dataclass(frozen=True)
+class AlphaZeroSettings(RolloutSettings):
+    eval_interval: int = 500_000
+    eval_opponent: int = 100
+    channels: int = 0
+    envs: int = 1024
+    rollout_steps: int = 16
+    minibatch: int = 512
+    decay_steps: int = 4_000_000
+    discount: float = 1.0
+    gae_lambda: float = 0.7
+    gradient_limit: float = 2.0
+    simulations: int = 32
+    play_simulations: int = 200
 
 
 class Algo(NamedTuple):
@@ -129,7 +179,9 @@ def _of_workers(**defaults: Any) -> Algo:
 
 ALGOS = {
     "es": Algo("evolution", "Evolution", EvolutionSettings()),
-    "ppo": Algo("ppo", "Ppo", PpoSettings()),
+    "ppo": Algo("on_policy.ppo", "Ppo", PpoSettings()),
+    "alphazero": Algo("on_policy.alphazero", "AlphaZero", AlphaZeroSettings()),
+    "q-table": Algo("q_table", "QTable", TableSettings()),
     "one-step-q": _of_workers(),
     "one-step-sarsa": _of_workers(),
     "n-step-q": _of_workers(update_interval=5, envs_per_worker=32),

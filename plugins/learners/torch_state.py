@@ -21,7 +21,8 @@ def capture(networks: Mapping[str, nn.Module], optimizer: Optimizer) -> tuple[An
     for index, state in saved["state"].items():
         tensors |= _named(f"optimizer.{index}", state)
         plain[index] = {key: value for key, value in state.items() if _is_plain(key, value)}
-    header = {"class": type(optimizer).__name__, "groups": saved["param_groups"], "state": plain}
+    groups = [_portable(group) for group in saved["param_groups"]]
+    header = {"class": type(optimizer).__name__, "groups": groups, "state": plain}
     return header, {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
@@ -32,6 +33,13 @@ def restore(saved: State, networks: Mapping[str, nn.Module], optimizer: Optimize
         _load_optimizer(saved, networks["network"], optimizer)
     for name, network in networks.items():
         network.load_state_dict(weights[name])
+
+
+def _portable(group: dict[str, Any]) -> dict[str, Any]:
+    """Without what only a CUDA graph needs."""
+    if not torch.is_tensor(group.get("lr")):
+        return group
+    return group | {"lr": group["lr"].item(), "capturable": False}
 
 
 def _is_plain(key: str, value: object) -> bool:
@@ -66,7 +74,7 @@ def _weights(prefix: str, arrays: Arrays, network: nn.Module) -> dict[str, Tenso
 
 
 def _load_optimizer(saved: State, network: nn.Module, optimizer: Optimizer) -> None:
-    """PyTorch checks no shapes here, and its fused steps write past a tensor that is too short."""
+    """PyTorch checks nothing here, and its fused steps trust each tensor's shape and strides."""
     groups = saved.optimizer["groups"]
     try:
         state = {
@@ -83,6 +91,9 @@ def _load_optimizer(saved: State, network: nn.Module, optimizer: Optimizer) -> N
                 raise ValueError(f"optimizer.{index}.{name} is missing, unknown or misshapen")
             if not all(value.isfinite().all() for value in _named("", values).values()):
                 raise ValueError(f"optimizer.{index} is not finite")
+            for name, like in example.get(index, {}).items() if values else ():
+                if torch.is_tensor(like):
+                    values[name] = torch.empty_like(like).copy_(values[name])
         optimizer.load_state_dict({"state": state, "param_groups": groups})
     except Exception as error:  # an optimiser meets bad settings with errors of every class
         raise InvalidValueError(

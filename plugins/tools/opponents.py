@@ -36,7 +36,10 @@ def from_file(path: Path, env: str, envs: Envs, seed: int, **settings: Any) -> O
     """A policy with an output after the actions' has a value there, and guides a search."""
     if Archive.kind_at(path) == "checkpoint":
         learner = fpga_gym_learners.Learner.load(path, env)
-        return lambda obs, mask: int(learner.act(obs, mask)[0])
+        if learner.model:
+            return searcher(envs, seed, model=learner.model, **settings)
+        memory = learner.memory(1)
+        return lambda obs, mask: int(learner.act(obs, mask, memory)[0])
     policy = fpga_gym.Policy.load(path)
     inputs, actions = spaces.flatdim(envs.single_observation_space), envs.single_action_space.n
     if policy.members or policy.inputs != inputs or policy.outputs not in (actions, actions + 1):

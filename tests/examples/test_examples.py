@@ -96,6 +96,11 @@ def test_an_sb3_agent_is_scored_over_many_episodes(run_script, capsys):
     assert re.search(r"mean return of \d+\.\d\d; [\d,]+ fell", capsys.readouterr().out)
 
 
+def test_a_sweep_reports_its_best_settings(run_script, capsys):
+    run_script(ROOT / "examples/sweep_optuna.py", "CartPole-v1", "--trials=2", "--steps=9000")
+    assert re.search(r"train CartPole-v1 --algo ppo --learning-rate \S+", capsys.readouterr().out)
+
+
 def test_alpha_zero_learns_and_can_be_played_against(run_script, capsys, monkeypatch):
     tiny = "--rounds", "2", "--lanes", "32", "--games", "2", "--check"
     with pytest.raises(SystemExit, match="not reached"):

@@ -103,10 +103,10 @@ def store_snapshot(env_id):
         print("wrote", path)
 
 
-def store_checkpoint(algo):
-    path, expected = paths(algo, 1)
+def store_checkpoint(algo, version=1, **settings):
+    path, expected = paths(algo, version)
     if not path.exists():
-        learner = fpga_gym_learners.Learner("CartPole-v1", algo, seed=0)
+        learner = fpga_gym_learners.Learner("CartPole-v1", algo, seed=0, **settings)
         learner.train(60_000, threads=1)
         learner.save(path)
         np.savez_compressed(expected, actions=learner.act(PROBES), steps=learner.steps)
@@ -175,6 +175,7 @@ if __name__ == "__main__":
     store_returns_snapshot()
     for algo in ALGOS:
         store_checkpoint(algo)
+    store_checkpoint("ppo", 2, width=8, envs=16)
     for kind in PICKLED:
         store_pickle(kind)
     store_policy()

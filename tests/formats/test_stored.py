@@ -62,9 +62,9 @@ def test_a_snapshot_with_each_episodes_return_so_far():
     assert (episode["r"], episode["l"]) == (2, 2)
 
 
-@pytest.mark.parametrize("algo", ALGOS)
-def test_a_checkpoint_of_format_1(algo):
-    path, expected = paths(algo, 1)
+@pytest.mark.parametrize(("algo", "version"), [*((algo, 1) for algo in ALGOS), ("ppo", 2)])
+def test_a_checkpoint(algo, version):
+    path, expected = paths(algo, version)
     learner, expected = fpga_gym_learners.Learner.load(path), np.load(expected)
     assert set(expected["actions"]) == {0, 1}
     np.testing.assert_array_equal(learner.act(PROBES), expected["actions"])

@@ -17,7 +17,7 @@ import fpga_gym
 from fpga_gym_learners import Learner
 from fpga_gym_learners.evaluation import summary
 
-EPISODES, GYMNASIUM_EPISODES, FRESH = 2000, 200, 2027
+EPISODES, SEARCHED_EPISODES, GYMNASIUM_EPISODES, FRESH = 2000, 200, 200, 2027
 SEEDS = [0, 1, 2, 100, 101]  # no preset was tuned on the last two
 PHYSICS = {
     "CartPole-v1": 475,
@@ -34,19 +34,21 @@ MINATAR = {
     "Seaquest-v1": 54,
     "SpaceInvaders-v1": 145,
 }
+GRIDS = {"MiniGrid-DoorKey-8x8-v0": 0.95, "MiniGrid-MemoryS7-v0": 0.9, "Overcooked-v0": 200}
 OTHERS = {  # for a game with a winner, the share of wins
     "FrozenLake8x8-v1": 0.8,
     "CliffWalkingSlippery-v1": -85,
     "2048-v0": 4000,
     "Craftax-Classic-Symbolic-v1": 4.5,
+    "Hanabi-v0": 2.8,
     "Go9x9-v0": 0.8,
-    "ConnectFour-v0": 0.95,
-    "Othello-v0": 0.95,
+    "ConnectFour-v0": 0.7,
+    "Othello-v0": 0.7,
     "CaptureTheFlag-v0": 0.7,
     "TowerDefense-v0": 0.7,
-    "MiniRTS-v0": 0.5,  # against each script
+    "MiniRTS-v0": 0.9,  # against each script
 }
-RUNS = [(PHYSICS | TOY_TEXT, SEEDS), (MINATAR, SEEDS[2:]), (OTHERS, SEEDS[3:4])]
+RUNS = [(PHYSICS | TOY_TEXT, SEEDS), (MINATAR | GRIDS, SEEDS[2:]), (OTHERS, SEEDS[3:4])]
 RIVALS = {"MiniRTS-v0": [{"opponent": name} for name in ("simple", "hit_and_run", "garrison")]}
 
 
@@ -67,8 +69,9 @@ def solved(env_id, seed, least, flags):
         passed = subprocess.run([*command, *flags], stdout=subprocess.DEVNULL).returncode == 0
         seconds = time.perf_counter() - start
         learners = [Learner.load(path, options=each) for each in RIVALS.get(env_id, [{}])]
-    results = [learner.evaluate(EPISODES, seed=FRESH) for learner in learners]
-    scores = [each.mean if each.wins is None else each.wins / EPISODES for each in results]
+    episodes = SEARCHED_EPISODES if learners[0].model else EPISODES
+    results = [learner.evaluate(episodes, seed=FRESH) for learner in learners]
+    scores = [each.score for each in results]
     passed &= min(scores) >= least
     line = f"{env_id} seed {seed}: {' '.join(f'{score:.4g}' for score in scores)}"
     line += f" after {learners[0].steps / 1e6:.1f} M steps and {seconds:.1f} s"

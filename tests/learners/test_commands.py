@@ -147,7 +147,7 @@ class Trap:
         (None, ["eval", "a.npz", "--episodes=0"], "episodes must be an integer from 1"),
         (None, ["record"], "needs ENV or --checkpoint"),
         (None, ["record", "Taxi-v3", "--checkpoint=a.npz"], "plays CartPole-v1, not Taxi-v3"),
-        (lambda path: rewrite(path, version=2), ["eval", "a.npz"], "Upgrade fpga-gym"),
+        (lambda path: rewrite(path, version=3), ["eval", "a.npz"], "Upgrade fpga-gym"),
         (lambda path: rewrite(path, learner={}), ["eval", "a.npz"], "is damaged"),
         (lambda path: rewrite(path, {"x": np.array([Trap()])}), ["eval", "a.npz"], "is damaged"),
         (lambda path: os.truncate(path, 999), [*TRAIN, "--resume"], "is damaged"),

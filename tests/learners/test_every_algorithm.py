@@ -6,15 +6,17 @@ import torch
 from gymnasium import spaces
 from gymnasium.vector.utils import iterate
 from scipy import stats
+from support.tic_tac_toe import FOLDER as TIC_TAC_TOE
 
 import fpga_gym
-from fpga_gym_learners import Learner, checkpoint
+from fpga_gym_learners import Learner
 from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.inputs import inputs_of
 
 SMALL = {
     "es": {"pairs": 4, "member_episodes": 1},
     "ppo": {"envs": 8, "rollout_steps": 8, "width": 16},
+    "q-table": {"envs": 8, "rollout_steps": 8},
     "n-step-q": {"workers": 1, "envs_per_worker": 4},
 }
 
@@ -33,25 +35,6 @@ def observations(env_id, count=200):
     return envs, [envs.step(envs.action_space.sample()) for _ in range(3)][-1][0]
 
 
-@pytest.mark.parametrize(
-    ("env_id", "algo", "settings"),
-    [
-        ("Pendulum-v1", "es", {}),
-        ("Pendulum-v1", "ppo", {"standardise": 1}),
-        ("ConnectFour-v0", "ppo", {"options": {"players": 2}, "version_interval": 50}),
-    ],
-)
-def test_a_loaded_learner_goes_on_exactly_as_the_saved_one(env_id, algo, settings, tmp_path):
-    learner = trained(env_id, algo, **settings)
-    learner.save(tmp_path / "middle")
-    for name, one in ("saved", learner), ("loaded", Learner.load(tmp_path / "middle")):
-        one.train(one.steps + 300, threads=1)
-        one.save(tmp_path / name)
-    middle, *ends = (checkpoint.load(tmp_path / name) for name in ("middle", "saved", "loaded"))
-    np.testing.assert_equal(*ends)
-    assert ends[0].state.updates > middle.state.updates
-
-
 @pytest.mark.parametrize("algo", ["es", "ppo"])
 def test_a_checkpoint_does_not_fit_another_width(algo, tmp_path):
     trained("CartPole-v1", algo).save(tmp_path / "a")
@@ -64,6 +47,7 @@ def test_a_checkpoint_does_not_fit_another_width(algo, tmp_path):
     [
         ("MountainCar-v0", "es", {}),
         ("Blackjack-v1", "es", {}),
+        ("Taxi-v4", "q-table", {}),
         ("Pendulum-v1", "ppo", {"standardise": 1}),
         ("MiniRTS-v0", "n-step-q", {"options": {"max_episode_steps": 200}}),
         ("Breakout-v1", "ppo", {"anchor": 0}),
@@ -71,7 +55,7 @@ def test_a_checkpoint_does_not_fit_another_width(algo, tmp_path):
 )
 def test_the_torch_module_acts_as_the_learner_does(env_id, algo, settings):
     learner, (envs, obs) = trained(env_id, algo, **settings), observations(env_id)
-    if isinstance(obs, tuple):
+    if not isinstance(envs.single_observation_space, spaces.Box):
         space = envs.single_observation_space
         given = [spaces.flatten(space, one) for one in iterate(envs.observation_space, obs)]
     else:
@@ -86,8 +70,8 @@ def test_the_torch_module_acts_as_the_learner_does(env_id, algo, settings):
 
 @pytest.mark.parametrize("env_id", ["MountainCarContinuous-v0", "Taxi-v4", "ConnectFour-v0"])
 def test_the_policy_acts_as_the_learner_does(env_id):
-    learner, (_, obs) = trained(env_id, "ppo", channels=0, standardise=1), observations(env_id)
-    expected = learner.act(obs)
+    learner = trained(env_id, "ppo", channels=0, standardise=1, learning_rate=1e-4)
+    expected = learner.act(obs := observations(env_id)[1])
     assert len(np.unique(expected)) > 1
     assert np.isclose(learner.to_policy().act(obs), expected, atol=1e-4).mean() > 0.98
 
@@ -106,6 +90,23 @@ def test_inputs_are_in_gymnasiums_order():
     one, inputs = space.sample(), inputs_of(space)
     np.testing.assert_array_equal(inputs.pack(one), spaces.flatten(space, one))
     assert sorted(zip(inputs.centre, inputs.spread, strict=True)) == [(0, 1)] * 7 + [(1, 2)] * 4
+
+
+def test_a_table_learns_the_values_of_the_shortest_way():
+    options = {"desc": ["SFFG"], "is_slippery": False}
+    learner = Learner("FrozenLake-v1", "q-table", options=options, discount=0.5, seed=0)
+    learner.train(1)
+    np.testing.assert_allclose(learner.scores([0, 1, 2])[:, 2], [0.25, 0.5, 1], atol=1e-6)
+    np.testing.assert_allclose(learner.scores([0, 1, 2])[:, 0], [0.125, 0.125, 0.25], atol=1e-6)
+
+
+def test_alphazero_learns_to_beat_random_play_without_its_search():
+    settings = {"envs": 128, "rollout_steps": 8, "simulations": 16, "width": 64, "minibatch": 128}
+    settings |= {"eval_opponent": 0, "play_simulations": 0, "eval_episodes": 400, "seed": 0}
+    learner = Learner(TIC_TAC_TOE, "alphazero", options={"players": 2}, **settings)
+    assert learner.evaluate(400, seed=0).losses > 80
+    learner.train(25_000, threads=1)
+    assert learner.curve[-1].losses < 25
 
 
 @pytest.mark.parametrize("algo", ["ppo", "n-step-q"])
@@ -136,6 +137,12 @@ def test_the_interval_is_students(episodes):
         ("Seaquest-v1", "ppo", {"envs": 2**16, "rollout_steps": 4096}, "GB of memory"),
         ("Othello-v0", "es", {"options": {"players": 2}}, "has 2 players. ppo can"),
         ("ALE/Pong-v5", "es", {}, "in a pool alone"),
+        ("CartPole-v1", "q-table", {}, "observations and actions are Discrete"),
+        ("ConnectFour-v0", "alphazero", {"eval_opponent": 0}, "needs two rivals"),
+        ("Hanabi-v0", "alphazero", {}, "needs two rivals"),
+        ("CartPole-v1", "ppo", {"shaping_steps": 9}, "needs a shaped_reward"),
+        ("CartPole-v1", "ppo", {"central_critic": 1}, "needs a team"),
+        ("CartPole-v1", "ppo", {"recurrent": 1, "depth": 0}, "needs the default network"),
     ],
 )
 def test_bad_learners(env_id, algo, keywords, message):
@@ -143,7 +150,7 @@ def test_bad_learners(env_id, algo, keywords, message):
         Learner(env_id, algo, **keywords)
 
 
-@pytest.mark.parametrize("algo", SMALL)
+@pytest.mark.parametrize("algo", ["es", "ppo", "n-step-q"])
 def test_bad_observations(algo):
-    with pytest.raises(fpga_gym.Error, match=r"obs must have shape \(2, 4\)"):
+    with pytest.raises(fpga_gym.Error, match=r"obs must end in the shape \(4,\)"):
         Learner("CartPole-v1", algo).act(np.zeros((2, 5)))

@@ -67,9 +67,9 @@ def test_every_worker_learns_from_each_of_its_steps_once_and_in_order(monkeypatc
 
 def test_measure_stops_training_and_the_network_is_the_one_measured(monkeypatch):
     learner = Learner("CartPole-v1", "one-step-q", eval_interval=100, **SMALL)
-    played, moved_on, play = [], [], learner._algorithm._evaluate
+    played, moved_on, play = [], [], learner._algorithm._player
     monkeypatch.setattr(
-        learner._algorithm, "_evaluate", lambda n, *rest: played.append(n) or play(n, *rest)
+        learner._algorithm, "_player", lambda n, *rest: played.append(n) or play(n, *rest)
     )
 
     def measure(result):

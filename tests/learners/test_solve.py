@@ -17,6 +17,7 @@ from fpga_gym_learners import Learner
 from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.presets import Goal
 from fpga_gym_learners.report import describe
+from fpga_gym_learners.runs import Run
 from fpga_gym_learners.settings import settings_for
 
 
@@ -106,6 +107,22 @@ def test_an_env_with_no_preset_gets_one_from_its_spaces(add_plugin, capsys, base
     assert main(["solve", "Mine-v0", "--steps=0", "--no-curve"]) == 0
     assert "there was no goal to reach" in capsys.readouterr().out
     assert Learner.load(f"Mine-v0-{algo}.npz").algo == algo
+
+
+def test_the_table_learns_taxi():
+    assert main(["solve", "Taxi-v4", "--seed=0"]) == 0
+    assert Learner.load("Taxi-v4-q-table.npz").evaluate(2000, seed=1).mean >= 7.5
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(1e9, 0), (0, 1)])
+def test_a_gpu_is_taken_only_if_it_is_quicker(seconds, status, monkeypatch, capsys):
+    """This torch has none, so a run that takes it fails."""
+    answers, pace = iter([True]), Run._pace
+    monkeypatch.setattr("torch.cuda.is_available", lambda: next(answers, False))
+    monkeypatch.setattr(Run, "_pace", lambda run, on: pace(run, on) if on == "cpu" else seconds)
+    flags = ["--algo=ppo", "--envs=8", "--steps=1", "--until=inf", "--no-curve"]
+    assert main(["solve", "CartPole-v1", *flags]) == status
+    assert ("cannot use the device 'cuda'" in capsys.readouterr().err) == status
 
 
 def test_a_preset_of_another_type_is_refused():

@@ -9,7 +9,7 @@ from scipy import stats
 from torch import nn
 
 from fpga_gym_learners.asynchronous.exploration import epsilon_greedy, softmax
-from fpga_gym_learners.asynchronous.networks import Shared
+from fpga_gym_learners.asynchronous.shared import Shared
 from fpga_gym_learners.asynchronous.workers import WORKERS, Rollout
 from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.settings import WorkerSettings

@@ -51,6 +51,6 @@ def test_an_env_without_a_winner_has_no_win_rate():
 
 def test_integers_reach_a_network_as_shares_of_their_bounds():
     space = fpga_gym.make("MiniRTS-v0").observation_space
-    _, centre, spread = inputs_of(space)
+    *_, centre, spread = inputs_of(space)
     assert ((space.high - centre) / spread == 1).all()
     assert ((space.low - centre) / spread == 0).all()

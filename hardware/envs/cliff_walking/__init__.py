@@ -29,19 +29,8 @@ from fpga_gym_hardware.envs.transitions import Transitions
 ROWS, COLUMNS = 4, 12
 REFERENCE = "toy_text:CliffWalkingEnv"
 THIRDS = (0, 2**31, 2**32 - 1)  # a draw for each way to slip
-PRESET = Preset("one-step-q", -15, 2_000_000, {"eval_episodes": 2, "eval_ticks": 100})
-SLIPPERY_PRESET = Preset(
-    "ppo",
-    -80,
-    settings={
-        "width": 64,
-        "depth": 1,
-        "envs": 256,
-        "learning_rate": 0.005,
-        "eval_interval": 100_000,
-        "eval_ticks": 500,
-    },
-)
+PRESET = Preset("q-table", -15, settings={"eval_episodes": 2})
+SLIPPERY_PRESET = Preset("q-table", -80, settings={"learning_rate": 0.01})
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from fpga_gym_hardware.tabletop import (
 )
 
 FRAME, HOLE, RED, YELLOW = (32, 84, 190), (236, 240, 246), (222, 56, 52), (250, 204, 44)
-PRESET = self_play(convolutions=2, decay_steps=2_000_000)
+PRESET = self_play(0.7, 1000, eval_interval=1_000_000)
 
 
 @dataclass(frozen=True)

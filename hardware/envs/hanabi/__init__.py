@@ -69,6 +69,9 @@ STATE = Struct(
     hands=Struct(card=CARD_OR_NONE, possible=HINTS, told=HINTS)[SEATS, SLOTS],
     deck=Discrete(KINDS)[len(DECK)],
 )
+# Looking far ahead, a beginner finds that every card played is lost in the end, and plays none.
+LEARNING = {"width": 64, "epochs": 1, "standardise": 1, "learning_rate": 0.001, "discount": 0.7}
+PRESET = Preset("ppo", 3, settings=LEARNING | {"eval_episodes": 1000})
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Hanabi(EnvCore):
     everyone_observes: bool = False
     global_state: bool = False
 
-    variants = (Variant("Hanabi-v0", preset=Preset("ppo", 5)),)
+    variants = (Variant("Hanabi-v0", preset=PRESET),)
     design = Design(
         name="hanabi",
         rules=rules,

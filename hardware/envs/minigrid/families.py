@@ -4,10 +4,11 @@ import reprlib
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fpga_gym_core import Bool, Discrete, InvalidValueError, Preset, Variant, checks
+from fpga_gym_core import Bool, Discrete, InvalidValueError, Variant, checks
 from fpga_gym_hardware.envs.minigrid import generators, halls, obstacles, rooms
 from fpga_gym_hardware.envs.minigrid.game import MiniGrid, design
 from fpga_gym_hardware.envs.minigrid.generators import ROOM, SIDE, Errand, Family
+from fpga_gym_hardware.envs.minigrid.presets import preset_for
 from fpga_gym_hardware.envs.minigrid.things import Action, Direction, Kind
 
 LENGTH = Discrete(halls.SIDE + 1)
@@ -62,12 +63,11 @@ ROOMS = design(
     },
     has_lava=False,
 )
-PRESET = Preset("ppo", 0.9, options={"obs_type": "one_hot"})
 PICK_UP = "pick up the {colour} {kind}"
 
 
 def _id(name: str, steps: int, version: int = 0, **keywords: Any) -> Variant:
-    return Variant(f"MiniGrid-{name}-v{version}", steps, keywords=keywords, preset=PRESET)
+    return Variant(f"MiniGrid-{name}-v{version}", steps, keywords=keywords, preset=preset_for(name))
 
 
 @dataclass(frozen=True)

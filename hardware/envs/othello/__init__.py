@@ -18,7 +18,7 @@ from fpga_gym_hardware.tabletop import (
 )
 
 FELT, LINE = (30, 128, 78), (14, 72, 44)
-PRESET = self_play(convolutions=3, decay_steps=4_000_000, eval_interval=500_000)
+PRESET = self_play(0.7, 100, eval_episodes=100)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ COOK = Struct(
     held=Discrete(len(Item)),
     shaped_reward=Discrete(rules.FOR_SOUP + 1),
 )
+LEARNING = {"channels": 0, "width": 64, "rollout_steps": 16, "learning_rate": 0.003}
+PRESET = Preset("ppo", 200, settings=LEARNING | {"shaping_steps": 2_000_000, "eval_episodes": 20})
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Overcooked(EnvCore):
     layout: str | Sequence[str] = "cramped_room"
     random_reset: bool = False
 
-    variants = (Variant("Overcooked-v0", max_episode_steps=400, preset=Preset("ppo", 200)),)
+    variants = (Variant("Overcooked-v0", max_episode_steps=400, preset=PRESET),)
     design = Design(
         name="overcooked",
         rules=rules,

@@ -37,19 +37,7 @@ REFERENCE = "toy_text:TaxiEnv"
 # For each action: ahead, then a slip to the driver's left, then one to their right.
 DRAWS = [(HOLD, SLIP_1, SLIP_0) if a in (1, 2) else (HOLD, SLIP_0, SLIP_1) for a in range(6)]
 # The best play's mean is about 7.9, which is under Gymnasium's threshold.
-PRESET = Preset(
-    "ppo",
-    7.7,
-    settings={
-        "width": 64,
-        "depth": 1,
-        "envs": 256,
-        "epochs": 4,
-        "learning_rate": 0.005,
-        "eval_interval": 50_000,
-        "eval_episodes": 4000,
-    },
-)
+PRESET = Preset("q-table", 7.7, settings={"eval_episodes": 4000})
 
 
 @dataclass(frozen=True)

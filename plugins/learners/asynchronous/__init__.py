@@ -1,5 +1,6 @@
 """Q-learning, Sarsa and actor-critic, by workers that share a network and a pool of envs."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,15 @@ from torch import Tensor, nn
 from fpga_gym_core import CallOrderError, InvalidValueError
 from fpga_gym_evaluation import Policy
 from fpga_gym_learners import neural, torch_state
-from fpga_gym_learners.algorithm import Algorithm, Report, seed_from
+from fpga_gym_learners.algorithm import Algorithm, Report
 from fpga_gym_learners.asynchronous.exploration import Exploration
 from fpga_gym_learners.asynchronous.loop import Loop
-from fpga_gym_learners.asynchronous.networks import Shared
+from fpga_gym_learners.asynchronous.shared import Shared
 from fpga_gym_learners.asynchronous.workers import WORKERS
 from fpga_gym_learners.checkpoint import State
-from fpga_gym_learners.evaluation import Evaluation
 from fpga_gym_learners.inputs import inputs_of
+from fpga_gym_learners.players import Player, Sight, seed_from
 from fpga_gym_learners.settings import WorkerSettings
-from fpga_gym_learners.tables import Sight
 from fpga_gym_learners.task import Task
 from fpga_gym_pool import Pool
 
@@ -42,7 +42,7 @@ class Asynchronous(Algorithm[WorkerSettings]):
         self.score_name, self._exploration = worker.score_name, exploration
         actions = _action_count(task)
         self._inputs = inputs = inputs_of(task.observation_space, standard=False)
-        self._encoder = neural.Encoder(inputs)
+        self._encoder = neural.Scaler(inputs)
         self.network = neural.given_or_made(
             network, seed, lambda: worker.default_network(inputs.centre.size, actions)
         )
@@ -54,7 +54,7 @@ class Asynchronous(Algorithm[WorkerSettings]):
     def steps(self) -> int:
         return self.shared.steps
 
-    def train(self, steps: int, threads: int, report: Report) -> None:
+    def train(self, steps: int, threads: int, report: Report, evaluated_at: int) -> None:
         settings, shared = self.settings, self.shared
         pool_rng, eval_rng, *rngs = np.random.default_rng([self.seed, self.steps]).spawn(
             2 + settings.workers
@@ -64,8 +64,9 @@ class Asynchronous(Algorithm[WorkerSettings]):
 
         def evaluate(pool: Pool | None) -> None:
             network = shared.copy().eval()
-            result = self._evaluate(network, settings.eval_episodes, seed_from(eval_rng), pool)
-            if report(result) and pool:
+            players = functools.partial(self._player, network, pool), self.opponent
+            played = self.play(settings.eval_episodes, seed_from(eval_rng), None, players)
+            if report(self.summary(played)) and pool:
                 chosen.append(network)
                 pool.close()
 
@@ -80,13 +81,13 @@ class Asynchronous(Algorithm[WorkerSettings]):
         else:
             evaluate(None)
 
-    def evaluate(self, episodes: int, seed: int | None, threads: int | None = None) -> Evaluation:
-        return self._evaluate(self.shared.copy().eval(), episodes, seed)
+    def player(self, lanes: int, rng: np.random.Generator) -> Player:
+        return self._player(self.shared.copy().eval(), None)
 
-    def act(self, obs: Any, masks: Any) -> NDArray[Any]:
+    def act(self, obs: Any, masks: Any, memory: Any) -> NDArray[Any]:
         return np.asarray(self._current_scores(obs, masks).argmax(axis=1))
 
-    def scores(self, obs: Any, masks: Any) -> NDArray[np.float32]:
+    def scores(self, obs: Any, masks: Any, memory: Any) -> NDArray[np.float32]:
         scores = self._current_scores(obs, masks)
         return neural.probabilities(scores) if self.score_name == "probability" else scores
 
@@ -104,7 +105,7 @@ class Asynchronous(Algorithm[WorkerSettings]):
             group["lr"] = self.settings.learning_rate
 
     def to_torch(self) -> Any:
-        return neural.exported(self._encoder, neural.Actor(self.shared.copy()))
+        return neural.exported(nn.Sequential(self._encoder, neural.Actor(self.shared.copy())))
 
     def to_policy(self) -> Policy:
         return neural.policy_of(self.shared.copy(), self._inputs, self.task)
@@ -113,7 +114,8 @@ class Asynchronous(Algorithm[WorkerSettings]):
         return {"network": self.network, "target": self.shared.target}
 
     def _encode(self, obs: Any) -> Tensor:
-        return self._encoder.forward(neural.tensor(self._inputs.pack(obs)))
+        inputs: Tensor = self._encoder(neural.tensor(self._inputs.pack(obs)))
+        return inputs
 
     def _current_scores(self, obs: Any, masks: Any) -> NDArray[np.float32]:
         with self.shared.lock, neural.evaluating(self.network):
@@ -122,9 +124,7 @@ class Asynchronous(Algorithm[WorkerSettings]):
     def _scores(self, network: nn.Module, obs: Any, masks: Any) -> NDArray[np.float32]:
         return neural.scores_of(network, self._encode(obs), neural.legal_tensor(masks))
 
-    def _evaluate(
-        self, network: nn.Module, episodes: int, seed: int | None, pool: Pool | None = None
-    ) -> Evaluation:
+    def _player(self, network: nn.Module, pool: Pool | None, *_: object) -> Player:
         """It gives up if `pool` closes."""
 
         def policy(sight: Sight) -> Any:
@@ -132,7 +132,7 @@ class Asynchronous(Algorithm[WorkerSettings]):
                 raise CallOrderError("training has stopped")
             return self._scores(network, sight.obs, sight.masks).argmax(axis=1)
 
-        return self._play(policy, episodes, seed)
+        return policy
 
 
 def _action_count(task: Task) -> int:

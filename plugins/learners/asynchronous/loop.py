@@ -5,11 +5,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from fpga_gym_core import CallOrderError
-from fpga_gym_learners.asynchronous.networks import Shared
+from fpga_gym_learners.asynchronous.shared import Shared
 from fpga_gym_learners.asynchronous.workers import Rollout, Worker
 from fpga_gym_learners.inputs import legal_actions
 from fpga_gym_pool import Arrival, Pool
@@ -84,7 +85,7 @@ class Loop:
         if self._masks is None:
             return None
         masks = [arrival.final_info["action_mask"], arrival.info["action_mask"]]
-        both = torch.from_numpy(legal_actions(masks))
+        both = torch.from_numpy(legal_actions(np.stack(masks)))
         self._masks[index].append(both)
         return both[1]
 

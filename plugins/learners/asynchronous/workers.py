@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from fpga_gym_learners.asynchronous.exploration import Exploration, epsilon_greedy, softmax
-from fpga_gym_learners.asynchronous.networks import ActorAndCritic, Mlp, Shared
+from fpga_gym_learners.asynchronous.shared import Shared
+from fpga_gym_learners.networks import ActorAndCritic, Mlp, Trunk
 from fpga_gym_learners.neural import masked, scores_of
 from fpga_gym_learners.settings import WorkerSettings
 
@@ -31,7 +32,6 @@ class Rollout(NamedTuple):
 class Worker(ABC):
     """It acts on, and takes gradients of, its own copy of the learning network."""
 
-    default_network: ClassVar[type[Mlp | ActorAndCritic]] = Mlp
     score_name: ClassVar[str] = "value"
 
     def __init__(
@@ -44,6 +44,10 @@ class Worker(ABC):
         self.shared, self.settings, self.rng = shared, settings, rng
         self.exploration = exploration or self.default_exploration()
         self.network = shared.copy()
+
+    @staticmethod
+    def default_network(inputs: int, actions: int) -> nn.Module:
+        return Mlp(inputs, actions)
 
     def default_exploration(self) -> Exploration:
         return epsilon_greedy(self.settings.exploration_steps)
@@ -120,8 +124,11 @@ class NStepQ(Worker):
 class ActorCritic(Worker):
     """Its network gives logits and a value. It has no use for the target network."""
 
-    default_network = ActorAndCritic
     score_name = "probability"
+
+    @staticmethod
+    def default_network(inputs: int, actions: int) -> nn.Module:
+        return ActorAndCritic((inputs,), actions, Trunk(), head=Mlp)
 
     def default_exploration(self) -> Exploration:
         return softmax

@@ -1,6 +1,7 @@
 """`fpga-gym record`. A policy chooses actions, `play` takes them, and a writer stores frames."""
 
 import argparse
+import collections
 import contextlib
 import dataclasses
 import os
@@ -84,12 +85,15 @@ class Record(Command):
             fps = min(env.metadata["render_fps"], MAX_FPS)
             if arguments.fps is not None:
                 fps = checks.number("--fps", arguments.fps, 0.1, MAX_FPS)
-            policy = unbatched(env, learner.act) if learner else random_policy(env, arguments.seed)
-            frames = Excerpt(play(env, policy, episodes), episodes, most)
+            agent = Agent(env, learner) if learner else None
+            policy = agent.act if agent else random_policy(env, arguments.seed)
+            played = play(env, policy, episodes)
+            frames = Excerpt(agent.watch(played) if agent else played, episodes, most)
             if html:
                 # From the snapshot, since an env may have settled a keyword at random.
                 configuration = Configuration(core, variant, env.snapshot().options)
-                recording = replay.Recording(env, configuration.core, _scorer(env, learner))
+                scorer = agent.scorer() if agent else None
+                recording = replay.Recording(env, configuration.core, scorer)
                 for frame in frames:
                     recording.add(frame)
                 facts, shortfall = _facts(env, configuration, arguments), frames.shortfall()
@@ -131,6 +135,31 @@ class Excerpt:
         return f"The recording stopped at its frame limit of {self.most:,}, {when} had ended."
 
 
+class Agent:
+    """A learner in one env. It keeps a memory for each player who takes turns."""
+
+    def __init__(self, env: Env, learner: Any) -> None:
+        self._env, self._learner, self._seat = env, learner, 0
+        self._memories: dict[int, Any] = collections.defaultdict(lambda: learner.memory(1))
+        self.act = self._remembering(learner.act)
+
+    def watch(self, frames: Iterator[replay.Frame]) -> Iterator[replay.Frame]:
+        """Passes them on, and sees who is to move and where episodes begin."""
+        for frame in frames:
+            if frame.step is None:
+                self._memories.clear()
+            self._seat = frame.info.get("player", 0)
+            yield frame
+
+    def scorer(self) -> replay.Scorer | None:
+        if not isinstance(self._env.action_space, Discrete):
+            return None
+        return replay.Scorer(self._learner.score_name, self._remembering(self._learner.scores))
+
+    def _remembering(self, choose: Callable[..., Any]) -> Policy:
+        return unbatched(self._env, lambda *seen: choose(*seen, self._memories[self._seat]))
+
+
 @contextlib.contextmanager
 def _no_sound_or_screen() -> Iterator[None]:
     """Gymnasium's renderers start all of pygame, which complains of each device that is missing."""
@@ -141,12 +170,6 @@ def _no_sound_or_screen() -> Iterator[None]:
     finally:
         for name in unset:
             del os.environ[name]
-
-
-def _scorer(env: Env, learner: Any) -> replay.Scorer | None:
-    if not (learner and isinstance(env.action_space, Discrete)):
-        return None
-    return replay.Scorer(learner.score_name, unbatched(env, learner.scores))
 
 
 def _facts(

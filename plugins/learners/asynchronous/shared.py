@@ -1,4 +1,4 @@
-"""The default networks, and the pair that workers share."""
+"""The networks that workers share."""
 
 import copy
 import threading
@@ -8,33 +8,6 @@ from torch import Tensor, nn
 
 from fpga_gym_learners.neural import limit_gradient
 from fpga_gym_learners.settings import WorkerSettings
-
-_HIDDEN = 64
-
-
-class Mlp(nn.Module):
-    """Two hidden layers. Their layer norms keep bootstrapped values from running away."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.first, self.second = nn.Linear(inputs, _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN)
-        self.last = nn.Linear(_HIDDEN, outputs)
-
-    def forward(self, obs: Tensor) -> Tensor:
-        values = obs.reshape(len(obs), -1)
-        for layer in self.first, self.second:
-            values = torch.layer_norm(layer(values), [_HIDDEN]).relu()
-        outputs: Tensor = self.last(values)
-        return outputs
-
-
-class ActorAndCritic(nn.Module):
-    def __init__(self, inputs: int, actions: int) -> None:
-        super().__init__()
-        self.actor, self.critic = Mlp(inputs, actions), Mlp(inputs, 1)
-
-    def forward(self, obs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.actor(obs), self.critic(obs)
 
 
 class Shared:
