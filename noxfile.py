@@ -221,8 +221,9 @@ def try_oldest(session: nox.Session) -> None:
 @nox.session
 def simulations(session: nox.Session) -> None:
     """The largest envs on the simulated card, and the full comparisons with their references."""
-    install_project(session, "hdl", meanwhile=install_test_tools)
-    folders = ["tests/conformance", "tests/mini_rts", "tests/strategy_games", "tests/xdma"]
+    install_project(session, "hdl", "jax", meanwhile=install_test_tools)
+    names = ["conformance", "mini_rts", "strategy_games", "teams", "xdma"]
+    folders = [f"tests/{name}" for name in names]
     session.run("pytest", *PARALLEL, "-m", "large", *folders)
     full = ["envs/full_minatar.py", "craftax_classic/full_reference.py", "fpga/full_segments.py"]
     session.run("pytest", *PARALLEL, *(f"tests/{name}" for name in full))

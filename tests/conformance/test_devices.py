@@ -14,10 +14,12 @@ from fpga_gym.conformance import episodes
 from fpga_gym_core import Batch, Device, Op
 from fpga_gym_cpu.device import CpuDevice, CpuLanes, chosen_isa
 
+# MiniGrid's families share a few designs, and CI checks one family of each.
+ALIKE = {env_id for env_id in IDS if env_id.startswith("MiniGrid-")} - {*DESIGN_IDS}
+ON_CPU = [pytest.param("cpu", it, marks=[pytest.mark.large] * (it in ALIKE)) for it in IDS]
 
-@pytest.mark.parametrize(
-    ("runs_on", "env_id"), [*(("cpu", i) for i in IDS), *simulated(DESIGN_IDS, "sim")]
-)
+
+@pytest.mark.parametrize(("runs_on", "env_id"), [*ON_CPU, *simulated(DESIGN_IDS, "sim")])
 def test_conforms(runs_on, env_id):
     slow = (runs_on, env_id) == ("sim", "MiniRTS-v0")  # which mini_rts/test_card.py plays longer
     for name in conformance.CHECKS:

@@ -16,7 +16,9 @@ from fpga_gym_kit.sampling import legal_choice
 ID = "Hanabi-v0"
 
 
-@pytest.mark.parametrize("players", [2, 3, 4, 5])
+@pytest.mark.parametrize(
+    "players", [2, *(pytest.param(n, marks=pytest.mark.large) for n in (3, 4)), 5]
+)
 def test_steps_equal_jaxmarls(players):
     """The more lanes there are before one, the better it plays."""
     lanes, rng = 48, np.random.default_rng(players)

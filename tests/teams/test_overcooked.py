@@ -24,7 +24,17 @@ WWWBWWWWWXWWWWWW
 SMALL = "WPW\nOAX\nBAW\nWWW"
 
 
-@pytest.mark.parametrize("layout", [*CLASSIC, LARGEST], ids=[*CLASSIC, "largest"])
+FIRST, *OTHERS = CLASSIC
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        FIRST,
+        *(pytest.param(it, marks=pytest.mark.large) for it in OTHERS),
+        pytest.param(LARGEST, id="largest"),
+    ],
+)
 def test_steps_equal_jaxmarls(layout):
     """Some lanes play at random, and the others well, with slips that free them from each other."""
     lanes, rng = 12, np.random.default_rng(0)
