@@ -191,9 +191,8 @@ class Learner:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes exactly `path`, all at once or not at all. It may be called while training."""
-        checkpoint.Checkpoint(self._keywords(), list(self.curve), self._algorithm.capture()).save(
-            path
-        )
+        saved = checkpoint.Checkpoint(self._keywords(), list(self.curve), self._algorithm.capture())
+        saved.save(path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], env_id: str | None = None, **keywords: Any) -> Self:

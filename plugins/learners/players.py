@@ -64,9 +64,8 @@ def play_batch(batch: Batch, players: Sequence[Player], masked: bool) -> Played:
     def advance(results: Results, running: Mask) -> Results:
         movers = reader.info(results.columns)["player"] if signature.turns else None
         for seat, player in enumerate(players):
-            if len(
-                lanes := np.flatnonzero(running if movers is None else running & (movers == seat))
-            ):
+            lanes = np.flatnonzero(running if movers is None else running & (movers == seat))
+            if len(lanes):
                 rows = rows_of(signature, results.columns, lanes, seat)
                 masks = None if mask_column is None else rows[mask_column]
                 own = actions[:, seat] if signature.movers > 1 else actions

@@ -50,8 +50,8 @@ def score(arguments: Namespace) -> int:
 
 def _loaded(path: Path, arguments: Namespace, keywords: dict[str, Any]) -> Learner:
     """With a seat for any rival."""
-    saved, options = checkpoint.load(path).learner["options"], dict(arguments.set)
-    if arguments.against and saved.get("players") == 1:
+    options = dict(arguments.set)
+    if arguments.against and checkpoint.load(path).learner["options"].get("players") == 1:
         options = {"players": 2} | options
     return Learner.load(path, arguments.env, runs_on=arguments.runs_on, options=options, **keywords)
 

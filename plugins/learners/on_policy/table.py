@@ -62,7 +62,7 @@ class Table(ABC):
     def close(self) -> None:
         """Gives the device back."""
 
-    def pack(self, obs: Any, rows: int) -> Tensor:
+    def _pack(self, obs: Any, rows: int) -> Tensor:
         """`Inputs.pack`, of tensors."""
         if isinstance(obs, Mapping):
             obs = tuple(obs[key] for key in self._inputs.seen.keys or ())
@@ -78,7 +78,7 @@ class Table(ABC):
             turn = self._rows(infos["player"], rows) == self._seats
         if task.movers > 1:
             fresh = fresh[:, None].expand(-1, task.movers).flatten()
-        packed = self.pack(obs, rows)
+        packed = self._pack(obs, rows)
         state = self._state(packed, infos) if self._central else None
         return Sight(packed, legal, fresh, turn, state)
 
