@@ -24,7 +24,7 @@ struct command {
     uint8_t *terminated, *truncated;
 
     /* A range packs its final rows together, starting at the row of its first lane. */
-    int64_t *final_lanes;
+    int64_t *final_lanes; /* NULL if nobody wants them */
     char *final_columns[MAX_COLUMNS];
 
     /* NULL, or each lane's `Design.own_words` in place of the settings', laid out as `state` is.

@@ -32,7 +32,7 @@ static void run_block(struct block block, size_t *final_row)
         lane_set ended;
         for (size_t i = 0; i < sizeof ended / sizeof *ended; i++)
             ended[i] = ends.terminated[i] | ends.truncated[i];
-        restart(block, ended, final_row);
+        restart(block, ended, block.command->final_lanes ? final_row : NULL);
     }
     show(block);
 }
