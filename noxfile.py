@@ -326,8 +326,11 @@ def install_on_arm(session: nox.Session, wheel: Path, cc: str) -> Path:
 def in_jax(session: nox.Session, jax: str) -> None:
     """All of JAX's tests: with every id, by both of its ways to run, and with the examples."""
     session.install("--upgrade", jax, "gymnax", "hypothesis", "mctx", "optax", "pytest")
-    install_project(session, "hdl", "jax")
-    session.run("pytest", "tests/jax_plugin", "-o", "python_files=test_*.py full_*.py")
+    install_project(session, "hdl", "pgx")
+    files = "python_files=test_*.py full_*.py"
+    session.run("pytest", "tests/jax_plugin", "-o", files)
+    session.install("--no-deps", "gymnax==0.0.9")  # the other convention
+    session.run("pytest", "tests/jax_plugin", "-o", "python_files=*_gymnax.py")
 
 
 @nox.session

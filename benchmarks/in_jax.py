@@ -15,7 +15,7 @@ from support.rollouts import IN_GYMNAX, IN_PGX, PHYSICS, ours, peer, played, sca
 from fpga_gym_kit.terminal import print_table
 from fpga_gym_tools.timing import race_timers
 
-NUM_ENVS, TARGET = 4096, 5
+NUM_ENVS, TARGET, CARTPOLES_TARGET = 4096, 5, 8
 ROLLOUT_BYTES, MOST_STEPS = 2**24, 32  # of observations; a larger rollout times the page faults
 
 
@@ -37,14 +37,16 @@ def main():
         rates = [NUM_ENVS * one.steps / timings[one].median / 1e6 for one in both]
         compiling = [one.compiling for one in both]
         lead = rates[0] / rates[1]
-        met = lead >= TARGET and (env_id not in PHYSICS or compiling[0] <= compiling[1])
+        target = CARTPOLES_TARGET if env_id == "CartPole-v1" else TARGET
+        met = lead >= target and (env_id not in PHYSICS or compiling[0] <= compiling[1])
         figures = [*(f"{rate:.3g}" for rate in rates), f"{lead:.1f}x"]
         figures += [f"{seconds:.2f}" for seconds in compiling]
         peers_name = "Pgx" if env_id in IN_PGX else "gymnax"
         rows.append([env_id, peers_name, *figures, "met" if met else "missed"])
         print(*rows[-1], file=sys.stderr, flush=True)
     print(f"M steps/s and seconds to compile, measured on one core with {NUM_ENVS:,} envs.")
-    print(f"The targets: {TARGET}x, and on the physics envs no longer to compile.\n")
+    print(f"The targets: {TARGET}x, or {CARTPOLES_TARGET}x on CartPole.")
+    print("The physics envs must also take no longer to compile.\n")
     print_table(["env", "peer", "ours", "theirs", "lead", "our compile", "theirs", ""], rows)
     sys.exit(int(any(row[-1] == "missed" for row in rows)))
 

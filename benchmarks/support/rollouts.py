@@ -71,12 +71,15 @@ def peer(env_id):
 
 def in_pgx(name):
     import pgx
+
+    return like_pgx(pgx.make(name))
+
+
+def like_pgx(env, resets=True):
     from pgx.experimental import auto_reset
 
-    env = pgx.make(name)
-
     def step(key, state, action):
-        state = auto_reset(env.step, env.init)(state, action, key)
+        state = (auto_reset(env.step, env.init) if resets else env.step)(state, action, key)
         return state, (state.observation, state.rewards, state.terminated | state.truncated)
 
     return Contender(env.init, step, lambda key, state: among(key, state.legal_action_mask))

@@ -17,6 +17,7 @@ class Command:
     frame_skip: int
     settings: bytes  # a record of `Design.settings`, but for its own words: `Given.options`
     kernel: bool  # whether to run the `cpu` or `cuda` device's kernel, or what XLA compiles
+    finals: bool = False  # whether anybody reads the columns from before a reset
 
 
 class Given(NamedTuple):
@@ -27,6 +28,7 @@ class Given(NamedTuple):
 
     keys: Array | None  # two words: a seed's upper half, and its lower
     actions: Array | None
+    mask: Array | None  # for `Op.STEP`, the lanes that take it. None that has ended may be in it
     options: tuple[Array, ...]
     lanes: tuple[Array, ...]  # as `lane_types` has them
 

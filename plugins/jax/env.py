@@ -2,7 +2,7 @@
 
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ from fpga_gym_core import (
     ColumnReader,
     Configuration,
     Design,
+    EnvCore,
     InvalidTypeError,
     InvalidValueError,
     Op,
@@ -23,10 +24,10 @@ from fpga_gym_core import (
 from fpga_gym_core.registry import EnvName, registry
 from fpga_gym_hardware.programs import find_programs
 from fpga_gym_hardware.translated import faults_of
-from fpga_gym_jax import actions, checkpoints, on_kernel, primitive
+from fpga_gym_jax import actions, checkpoints, fields, on_kernel, primitive
 from fpga_gym_jax.command import Command, Given, Outcome, lane_types
 from fpga_gym_jax.params import Params, configuration_of, in_range, options_of, params_of, words_of
-from fpga_gym_jax.state import State, require_words
+from fpga_gym_jax.state import State, records_of, require_words, state_of
 from fpga_gym_jax.views import view_of
 from fpga_gym_kit.extras import require
 
@@ -34,6 +35,17 @@ Infos = dict[str, Any]
 
 if find_spec("flax"):
     checkpoints.register()
+
+
+class Transition(NamedTuple):
+    obs: Any
+    state: State
+    reward: Array
+    terminated: Array
+    truncated: Array
+    info: Infos
+    final_obs: Any  # before any reset
+    final_info: Infos
 
 
 def make(
@@ -94,35 +106,38 @@ class Env:
         cannot refuse an action or an option, so there the reward is NaN.
         """
         params = self._given(params)
-        actions.refuse_outside(configuration_of(params).core, action)
-        return self._step(key, self._checked(state), action, params)  # type: ignore[no-any-return]
+        self.refuse_outside(action)
+        return self._step(key, self.checked(state), action, params)  # type: ignore[no-any-return]
 
     def observe(self, state: State, params: Params | None = None) -> tuple[Any, Infos]:
         """A state's observation and infos, such as the `action_mask` after a reset."""
-        return self._observe(self._checked(state), self._given(params))  # type: ignore[no-any-return]
+        return self._observe(self.checked(state), self._given(params))  # type: ignore[no-any-return]
+
+    @property
+    def core(self) -> EnvCore:
+        return self._configuration.core
 
     def action_space(self, params: Params | None = None) -> Any:
-        return _converted(self._configuration.core.action_space())
+        return _converted(self.core.action_space())
 
     def observation_space(self, params: Params | None = None) -> Any:
-        return _converted(self._configuration.core.observation_space())
+        return _converted(self.core.observation_space())
 
     @property
     def num_actions(self) -> int:
         """How many there are to choose from or, for any other space, the elements of one."""
-        space = self._configuration.core.action_space()
+        space = self.core.action_space()
         return int(np.prod(space.shape) if space.shape else space.n)  # type: ignore[attr-defined]
 
     def snapshot(self, state: State, params: Params | None = None) -> Snapshot:
         """The lanes of a state, with any leading axes, for any library's `restore`."""
-        words, params = self._checked(state).words, self._given(params)
+        words, params = self.checked(state).words, self._given(params)
         if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves([words, params])):
             raise InvalidTypeError("a snapshot is made on the host, outside of jit and vmap")
-        rows = np.hstack([np.reshape(word, (words[0].size, -1)) for word in jax.device_get(words)])
-        fields, lanes = lane_fields.from_records(self._configuration.core.design, rows)
-        _require_sound(self._configuration.core.design, lanes["elapsed"])
+        own, lanes = lane_fields.from_records(self.core.design, records_of(state))
+        _require_sound(self.core.design, lanes["elapsed"])
         options = options_of(params, words[0].shape)
-        return Snapshot(env_id=self.name, options=options, state=fields, lanes=lanes)
+        return Snapshot(env_id=self.name, options=options, state=own, lanes=lanes)
 
     def restore(self, saved: Snapshot) -> tuple[State, Params]:
         """A state with an axis of lanes. The params have one too if an option is `per_lane`."""
@@ -134,39 +149,69 @@ class Env:
         configuration.require_lanes(saved.num_envs)
         core = configuration.core
         rows = lane_fields.to_records(core, saved.state, saved.lanes, saved.num_envs)
-        registers, memory = np.hsplit(rows, [core.design.register_words])
-        words = jax.device_put((*np.ascontiguousarray(registers.T), *[memory] * bool(memory.size)))
-        return State(words, core.design.name), params_of(self._address, configuration)
+        return state_of(core.design, rows), params_of(self._address, configuration)
+
+    def checked(self, state: Any) -> State:
+        if not isinstance(state, State):
+            raise InvalidTypeError(f"state must come from `reset`, not be {type(state).__name__}")
+        design = self.core.design
+        if (state.design, len(state.words)) != (design.name, len(lane_types(design, ()))):
+            raise InvalidValueError(f"{state!r} is not for {self.name}, which runs {design.name}")
+        require_words("state", state)
+        return state
+
+    def refuse_outside(self, action: Any) -> None:
+        actions.refuse_outside(self.core, action)
+
+    def transition(
+        self, key: Array | None, state: State, action: Any, params: Params, moves: Any = None
+    ) -> Transition:
+        """A step inside a trace, which each calling convention arranges in its own way.
+
+        Given `moves`, nothing is reset, and the lane holds still if that is false or it has ended.
+        """
+        core = configuration_of(params).core
+        view, seed = view_of(core), None if key is None else _seed(key)
+        taken, is_allowed = actions.screened(core, action)
+        mask = None if moves is None else moves & ~fields.read(core.design, state, "ended")
+        op = Op.STEP_THEN_RESET if mask is None else Op.STEP
+        outcome = self._run(op, params, seed, view.actions(taken), mask, state.words)
+        reward = view.reward(outcome.reward) * jnp.where(is_allowed & in_range(params), 1, np.nan)
+        obs, info = self._shown(outcome.columns, params)
+        ends = outcome.terminated, outcome.truncated
+        last = self._shown(outcome.final_columns, params)
+        return Transition(obs, self._state(outcome), reward, *ends, info, *last)
 
     @partial(jax.jit, static_argnums=0)
     def _reset(self, key: Array, params: Params) -> tuple[Any, State]:
-        outcome = self._run(Op.RESET, params, _seed(key), None, ())
+        outcome = self._run(Op.RESET, params, _seed(key))
         return self._shown(outcome.columns, params)[0], self._state(outcome)
 
     @partial(jax.jit, static_argnums=0)
     def _step(self, key: Array | None, state: State, action: Any, params: Params) -> Any:
-        core = configuration_of(params).core
-        view, seed = view_of(core), None if key is None else _seed(key)
-        taken, is_allowed = actions.screened(core, action)
-        outcome = self._run(Op.STEP_THEN_RESET, params, seed, view.actions(taken), state.words)
-        reward = view.reward(outcome.reward) * jnp.where(is_allowed & in_range(params), 1, np.nan)
-        obs, info = self._shown(outcome.columns, params)
-        final_obs, final_info = self._shown(outcome.final_columns, params)
-        terminated, truncated = outcome.terminated, outcome.truncated
-        info |= {"terminated": terminated, "truncated": truncated, "final_info": final_info}
-        info["final_observation" if self._split_done else "final_obs"] = final_obs
+        made = self.transition(key, state, action, params)
+        terminated, truncated = made.terminated, made.truncated
+        info = made.info | {"terminated": terminated, "truncated": truncated}
+        info["final_info"] = made.final_info
+        info["final_observation" if self._split_done else "final_obs"] = made.final_obs
         ends = (terminated, truncated) if self._split_done else (terminated | truncated,)
-        return obs, self._state(outcome), reward, *ends, info
+        return made.obs, made.state, made.reward, *ends, info
 
     @partial(jax.jit, static_argnums=0)
     def _observe(self, state: State, params: Params) -> tuple[Any, Infos]:
-        return self._shown(self._run(Op.HOLD, params, None, None, state.words).columns, params)
+        return self._shown(self._run(Op.HOLD, params, lane=state.words).columns, params)
 
     def _run(
-        self, op: Op, params: Params, seed: Array | None, action: Any, lane: tuple[Array, ...]
+        self,
+        op: Op,
+        params: Params,
+        seed: Array | None = None,
+        action: Any = None,
+        mask: Array | None = None,
+        lane: tuple[Array, ...] = (),
     ) -> Outcome:
         configuration, options = configuration_of(params), words_of(params)
-        if type(configuration.core) is not type(self._configuration.core):
+        if type(configuration.core) is not type(self.core):
             raise InvalidValueError(f"{params!r} are not for {self.name}")
         self._configuration.replaced(configuration.options)  # refuses other spaces or players
         design, skip = configuration.core.design, configuration.frame_skip
@@ -176,15 +221,16 @@ class Env:
                     f"{name} must be one env's, but has the leading axes {shape}. "
                     f"Map over them with jax.vmap."
                 )
-        command = Command(design, op, skip, configuration.settings, self._kernel)
-        return primitive.run(command, Given(seed, action, options, lane))
+        finals = op is Op.STEP_THEN_RESET
+        command = Command(design, op, skip, configuration.settings, self._kernel, finals)
+        return primitive.run(command, Given(seed, action, mask, options, lane))
 
     def _shown(self, columns: tuple[Array, ...], params: Params) -> tuple[Any, Infos]:
         shown = view_of(configuration_of(params).core).show(columns)
         return self._reader.observation(shown), self._reader.info(shown)
 
     def _state(self, outcome: Outcome) -> State:
-        return State(outcome.lanes, self._configuration.core.design.name)
+        return State(outcome.lanes, self.core.design.name)
 
     def _given(self, params: Any) -> Params:
         if not isinstance(params, Params | None):
@@ -192,15 +238,6 @@ class Env:
         given = self.default_params if params is None else params
         require_words("params", words_of(given))
         return given
-
-    def _checked(self, state: Any) -> State:
-        if not isinstance(state, State):
-            raise InvalidTypeError(f"state must come from `reset`, not be {type(state).__name__}")
-        design = self._configuration.core.design
-        if (state.design, len(state.words)) != (design.name, len(lane_types(design, ()))):
-            raise InvalidValueError(f"{state!r} is not for {self.name}, which runs {design.name}")
-        require_words("state", state)
-        return state
 
 
 def _remade(address: str, keywords: dict[str, Any]) -> Env:

@@ -1,5 +1,5 @@
 /* Runs a command of any kernel on the buffers that on_kernel.py lists. handler.py puts
- * `stirring` and handling.h before this.
+ * `next_hash` and handling.h before this.
  *
  * XLA keeps each word of the lanes in an array of its own. A block of lanes is copied from those
  * into the kernel's vectors, run while it is in the first-level cache, and copied back. */
@@ -8,8 +8,8 @@
 #define WORK_FOR_A_THREAD 250000 /* vector operations that repay waking one */
 
 struct plan {
-    uint64_t hash, op, register_words, memory_words, option_words, has_keys, has_lanes, columns;
-    uint64_t action_bytes, reward_bytes, row_bytes[];
+    uint64_t hash, op, register_words, memory_words, option_words;
+    uint64_t has_keys, has_mask, has_lanes, has_finals, columns, action_bytes, reward_bytes, row_bytes[];
 };
 
 typedef struct xla_buffer *const *buffers;
@@ -22,6 +22,7 @@ struct job {
     const void *settings;
     const uint32_t *keys;
     const char *actions;
+    const uint8_t *mask;
     buffers options, lanes_before, lanes_after, columns, final_columns;
     char *reward;
     uint8_t *terminated, *truncated;
@@ -32,13 +33,23 @@ struct job {
 
 INLINE size_t lane_words(const struct plan *plan) { return plan->register_words + plan->memory_words; }
 
+/* A whole block is the usual case, and then the loop has no test in it. */
+#define EACH_VECTOR_OF_BLOCK(at, count, total, ...)                                                \
+    if (total == BLOCK_LANES) {                                                                    \
+        const int count = LANES;                                                                   \
+        UNROLLED for (size_t at = 0; at < BLOCK_LANES; at += LANES) {                              \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    } else                                                                                         \
+        EACH_VECTOR(at, count, total, __VA_ARGS__)
+
 /* The first `filled` of each vector's `words`. */
 static void to_vectors(vec *vectors, buffers arrays, size_t filled, size_t words, size_t first,
                        int total)
 {
     for (size_t word = 0; word < filled; word++) {
         const int32_t *array = (int32_t *)arrays[word]->data + first;
-        EACH_VECTOR(at, count, total, {
+        EACH_VECTOR_OF_BLOCK(at, count, total, {
             vec some = {0};
             copy_rows(&some, array + at, 4, count);
             vectors[at / LANES * words + word] = some;
@@ -51,8 +62,8 @@ static void from_vectors(buffers arrays, const vec *vectors, size_t filled, size
 {
     for (size_t word = 0; word < filled; word++) {
         int32_t *array = (int32_t *)arrays[word]->data + first;
-        EACH_VECTOR(at, count, total,
-                    copy_rows(array + at, &vectors[at / LANES * words + word], 4, count);)
+        EACH_VECTOR_OF_BLOCK(at, count, total,
+                             copy_rows(array + at, &vectors[at / LANES * words + word], 4, count);)
     }
 }
 
@@ -78,18 +89,29 @@ static void seed(const struct job *job, vec *vectors, size_t first, int count)
     job->kernel->run(&(struct command){.op = OP_SEED, .input = seeds, .state = vectors}, 0, count);
 }
 
+/* `to_vectors` for the generators' words, with the keys stirred in. */
 static void stir(const struct job *job, vec *vectors, size_t first, int total)
 {
     const size_t words = lane_words(job->plan);
+    vec keys[BLOCK_LANES / LANES][2];
     EACH_VECTOR(at, count, total, {
-        uvec keys[2] = {0};
-        copy_rows(keys, job->keys + 2 * (first + at), 8, count);
-        vec key[2] = {low_words(keys)}, *lane = vectors + at / LANES * words;
+        uvec rows[2] = {0};
+        copy_rows(rows, job->keys + 2 * (first + at), 8, count);
+        keys[at / LANES][0] = low_words(rows);
         UNROLLED for (int i = 0; i < 2; i++)
-            keys[i] = (uvec)((pairs)keys[i] >> 32);
-        key[1] = low_words(keys);
-        stirring(key, lane, lane);
+            rows[i] = (uvec)((pairs)rows[i] >> 32);
+        keys[at / LANES][1] = low_words(rows);
     })
+    for (int word = 0; word < RNG_WORDS; word++) {
+        const int32_t *array = (int32_t *)job->lanes_before[word]->data + first;
+        EACH_VECTOR(at, count, total, {
+            vec *key = keys[at / LANES];
+            uvec some = {0};
+            copy_rows(&some, array + at, 4, count);
+            next_hash(key, &key[1]);
+            vectors[at / LANES * words + word] = (vec)(some + (uvec)key[1]);
+        })
+    }
 }
 
 /* The kernel packs the final rows together. They belong at their lanes' places. */
@@ -110,7 +132,9 @@ static void run_block(const struct job *job, vec *lanes, size_t first, int count
     vec *options = lanes + BLOCK_LANES / LANES * words;
 
     if (plan->has_lanes) {
-        to_vectors(lanes, job->lanes_before, plan->register_words, words, first, count);
+        const size_t stirred = plan->has_keys ? RNG_WORDS : 0;
+        to_vectors(lanes + stirred, job->lanes_before + stirred, plan->register_words - stirred,
+                   words, first, count);
         move_memory(plan, job->lanes_before, lanes, first, count, false);
     }
     if (plan->has_keys)
@@ -122,17 +146,19 @@ static void run_block(const struct job *job, vec *lanes, size_t first, int count
         .op = plan->op,
         .settings = job->settings,
         .input = job->actions + first * plan->action_bytes,
+        .mask = plan->has_mask ? job->mask + first : NULL,
         .state = lanes,
         .reward = job->reward + first * plan->reward_bytes,
         .terminated = job->terminated + first,
         .truncated = job->truncated + first,
-        .final_lanes = final_lanes,
+        .final_lanes = plan->has_finals ? final_lanes : NULL,
         .own = plan->option_words ? options : NULL,
     };
     for (size_t i = 0; i < plan->columns; i++) {
         const size_t start = first * plan->row_bytes[i];
         command.columns[i] = (char *)job->columns[i]->data + start;
-        command.final_columns[i] = (char *)job->final_columns[i]->data + start;
+        if (plan->has_finals)
+            command.final_columns[i] = (char *)job->final_columns[i]->data + start;
     }
     spread(&command, plan, job->kernel->run(&command, 0, count));
     from_vectors(job->lanes_after, lanes, plan->register_words, words, first, count);
@@ -184,6 +210,7 @@ static struct job described(const struct xla_call *call)
     job.settings = (*in++)->data;
     job.keys = plan->has_keys ? (*in++)->data : NULL;
     job.actions = plan->action_bytes ? (*in++)->data : NULL;
+    job.mask = plan->has_mask ? (*in++)->data : NULL;
     job.options = in;
     job.lanes_before = in + plan->option_words;
 

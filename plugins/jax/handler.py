@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from fpga_gym_compiler.c import c_function
+from fpga_gym_core import RNG_WORDS
 from fpga_gym_cpu.hosts import build_host, host_name
-from fpga_gym_jax.stirring import stirring
+from fpga_gym_jax.stirring import next_hash
 from fpga_gym_kit.cache import cached_file
 
 GPU_ISA = "baseline"  # that handler computes nothing
@@ -30,7 +31,8 @@ def remember(handler: ctypes.CDLL, name: str, kernel: object) -> int:
 
 
 def handler_source() -> str:
-    return "\n".join([c_function("stirring", stirring()).text, _source("handler.h")])
+    hashing = c_function("next_hash", next_hash()).text
+    return "\n".join([f"#define RNG_WORDS {RNG_WORDS}", hashing, _source("handler.h")])
 
 
 def gpu_handler_source() -> str:

@@ -11,12 +11,12 @@ import numpy as np
 from jax import Array
 
 from fpga_gym_compiler.words import listed
-from fpga_gym_core import Design, Launcher, Op
+from fpga_gym_core import Design, Launcher
 from fpga_gym_cpu.hosts import action_word
 from fpga_gym_cuda import hosts
-from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
+from fpga_gym_jax.command import Command, Given, Outcome
 from fpga_gym_jax.handler import GPU_ISA, gpu_handler_source, load_handler, remember
-from fpga_gym_jax.on_kernel import with_finals
+from fpga_gym_jax.on_kernel import with_finals, written_types
 from fpga_gym_jax.stirring import stirring
 
 TARGET = "fpga_gym_cuda"
@@ -43,12 +43,14 @@ def run(command: Command, given: Given) -> Outcome:
     if given.actions is not None:
         inputs["actions"] = given.actions.astype(action_word(design))
         numbers["action_dtype"] = Launcher.ACTION_DTYPES.index(inputs["actions"].dtype.name)
+    if given.mask is not None:
+        inputs["mask"] = given.mask
 
     operands = [*inputs.values(), *given.lanes]
-    types, tree = jax.tree.flatten(outcome_types(design, given.shape))
+    types, tree = jax.tree.flatten(written_types(command, given))
     results = map(_Buffer, range(len(operands), len(operands) + len(types)))
     made = jax.tree.unflatten(tree, results)._asdict()
-    finals = made.pop("final_columns") * (command.op is Op.STEP_THEN_RESET)
+    finals = made.pop("final_columns")
     if design.memory_words:
         *made["lanes"], made["memory"] = made["lanes"]
         numbers |= {"word_stride": 1, "lane_stride": design.memory_words}
@@ -56,8 +58,8 @@ def run(command: Command, given: Given) -> Outcome:
     members = hosts.command_struct(design).listed(**numbers, **buffers, **made, finals=finals)
     in_place = {len(inputs) + word: word for word in range(len(given.lanes))}
     call = jax.ffi.ffi_call(TARGET, types, input_output_aliases=in_place)
-    outcome = jax.tree.unflatten(tree, call(*operands, plan=_plan(design, count, members)))
-    return with_finals(command.op, outcome)
+    written = call(*operands, plan=_plan(design, count, members))
+    return with_finals(jax.tree.unflatten(tree, written))
 
 
 def _settings(command: Command, given: Given) -> Array:

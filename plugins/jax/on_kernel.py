@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from fpga_gym_core import Design, Op
+from fpga_gym_core import Design
 from fpga_gym_cpu.hosts import action_word, kernel_here
 from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
 from fpga_gym_jax.handler import handler_source, load_handler, remember
@@ -25,23 +25,28 @@ def run(command: Command, given: Given) -> Outcome:
     actions = None if given.actions is None else given.actions.astype(action_word(design))
     plan = [
         *(kernel, command.op, design.register_words, design.memory_words, len(options)),
-        *(given.keys is not None, bool(given.lanes), len(design.columns)),
+        *(given.keys is not None, given.mask is not None, bool(given.lanes), command.finals),
+        len(design.columns),
         0 if actions is None else design.action_field.offsets.size * actions.itemsize,
         4 * design.players,
         *(column.offsets.size * column.dtype.itemsize for column in design.columns),
     ]
-    operands = jax.tree.leaves(
-        [np.array(plan, np.uint64), settings, given.keys, actions, options, given.lanes]
-    )
-    types, tree = jax.tree.flatten(outcome_types(design, given.shape))
+    inputs = settings, given.keys, actions, given.mask, options, given.lanes
+    operands = jax.tree.leaves([np.array(plan, np.uint64), *inputs])
+    types, tree = jax.tree.flatten(written_types(command, given))
     in_place = {len(operands) - len(given.lanes) + word: word for word in range(len(given.lanes))}
     call = jax.ffi.ffi_call(target, types, input_output_aliases=in_place)
-    return with_finals(command.op, jax.tree.unflatten(tree, call(*operands)))
+    return with_finals(jax.tree.unflatten(tree, call(*operands)))
 
 
-def with_finals(op: Op, outcome: Outcome) -> Outcome:
-    """A kernel writes the final rows of lanes that ended. XLA drops the rest if nobody reads it."""
-    if op is not Op.STEP_THEN_RESET:
+def written_types(command: Command, given: Given) -> Outcome:
+    types = outcome_types(command.design, given.shape)
+    return types if command.finals else types._replace(final_columns=())
+
+
+def with_finals(outcome: Outcome) -> Outcome:
+    """A kernel writes only the final rows of lanes that ended, and only if they are wanted."""
+    if not outcome.final_columns:
         return outcome._replace(final_columns=outcome.columns)
     done = outcome.terminated | outcome.truncated
     return outcome._replace(final_columns=finals(done, outcome.final_columns, outcome.columns))

@@ -37,7 +37,7 @@ def run(command: Command, given: Given, *, on_cpu: bool) -> Outcome:
         words = lane.reset(words, np.True_)
     if given.actions is not None:
         # A lane that had ended holds still, and shows only its new episode.
-        words, tally = lane.step(words, given.actions)
+        words, tally = lane.step(words, given.actions, given.mask)
     reward, terminated, truncated = lane.report(tally)
     columns = final_columns = lane.observe(words)
     if command.op is Op.STEP_THEN_RESET:
@@ -95,12 +95,12 @@ class _Lane:
     def reset(self, lane: Words, chosen: Any) -> Words:
         return self._run("lane_reset", enable=_signed([chosen]), lane=lane)["lane_next"]
 
-    def step(self, lane: Words, actions: Array) -> tuple[Words, Words]:
-        action = self._packed(actions)
+    def step(self, lane: Words, actions: Array, mask: Array | None) -> tuple[Words, Words]:
+        action, enable = self._packed(actions), _YES if mask is None else _signed([mask])
 
         def tick(_: Any, carry: tuple[Words, Words]) -> tuple[Words, Words]:
             after = self._run(
-                "lane_tick", enable=_YES, action=action, lane=carry[0], tally=carry[1]
+                "lane_tick", enable=enable, action=action, lane=carry[0], tally=carry[1]
             )
             return after["lane_next"], after["tally_next"]
 

@@ -24,9 +24,12 @@ from fpga_gym_core import (
     per_lane,
 )
 from fpga_gym_core.registry import registry
+from fpga_gym_jax.meshes import all_of
 from fpga_gym_jax.state import require_words
 
-_ALIASES = {"max_steps_in_episode": "max_episode_steps"}  # gymnax's names
+_LIMIT = "max_episode_steps"
+_ALIASES = {"max_steps_in_episode": _LIMIT}  # gymnax's names
+_MOST_STEPS = 2**31 - 1
 _NAN = np.uint32(0x7FF80000)  # the upper word of a float64
 
 
@@ -139,7 +142,8 @@ def words_of(params: Params) -> tuple[Any, ...]:
 def in_range(params: Params) -> Any:
     """Whether one lane's options are all allowed. Only a traced one can fail to be."""
     reals = [params._values[name] for name in configuration_of(params).core.ranges]
-    return jnp.array([bits[1] & _NAN != _NAN for bits in reals]).all()
+    limit = params._values.get(_LIMIT, 1)
+    return all_of([limit != 0, *(bits[1] & _NAN != _NAN for bits in reals)])
 
 
 def options_of(params: Params, shape: tuple[int, ...]) -> dict[str, Any]:
@@ -185,7 +189,7 @@ def _known_equal(one: Any, other: Any) -> bool:
 def _as_loop_bound(limit: Any, env_id: str) -> Any:
     """gymnax's users play that many steps, so -1 for no limit would have them play none."""
     if _is_traced(limit):
-        return jnp.where(limit < 0, np.iinfo(np.int32).max, limit)
+        return jnp.where(limit < 0, _MOST_STEPS, limit)
     if np.any(limit < 0):
         raise AttributeError(
             f"{env_id} has no time limit here, and so no max_steps_in_episode. "
@@ -222,27 +226,41 @@ def _common_shape(arrays: Mapping[str, Any]) -> tuple[int, ...]:
 def _in_trace(params: Params, changes: Mapping[str, Any]) -> Params:
     """Works out the option words as the host does, in float64."""
     configuration = configuration_of(params)
-    ranges = configuration.core.ranges
-    others = {name: value for name, value in changes.items() if name not in ranges}
+    ranges, limit = configuration.core.ranges, changes.get(_LIMIT, params._values.get(_LIMIT))
+    is_leaf = isinstance(limit, Array | np.ndarray)
+    traced = [*ranges, *[_LIMIT] * is_leaf]
+    others = {name: value for name, value in changes.items() if name not in traced}
     for name, value in (params._values | others).items():
-        if name not in ranges and (name in params._values or isinstance(value, Array | np.ndarray)):
+        is_array = name in params._values.keys() - {_LIMIT} or isinstance(value, Array | np.ndarray)
+        if name not in traced and is_array:
             raise InvalidTypeError(
-                f"inside a trace, {name} must be a plain value. To vary it, give `replace` an "
-                f"array outside of jit and vmap. These can be traced: {', '.join(ranges) or 'none'}"
+                f"{name} cannot be traced. To vary it, give `replace` an "
+                f"array outside of jit and vmap. These can be: {', '.join([*ranges, _LIMIT])}"
             )
     configuration = configuration.replaced(configuration.options | others)
     with jax.enable_x64():
-        reals = {k: lax.bitcast_convert_type(v, np.float64) for k, v in params._values.items()}
+        reals = {k: lax.bitcast_convert_type(params._values[k], np.float64) for k in ranges}
         reals |= {k: _real(k, v, *ranges[k]) for k, v in changes.items() if k in ranges}
-        shape = _common_shape(reals)
-        values = {
-            name: lax.bitcast_convert_type(jnp.broadcast_to(real, shape), np.uint32)
-            for name, real in reals.items()
-        }
+        limits = {_LIMIT: checked_limit(limit)} if is_leaf else {}
+        shape = _common_shape(reals | limits)
+        values = {name: jnp.broadcast_to(one, shape) for name, one in (reals | limits).items()}
+        values |= {name: lax.bitcast_convert_type(values[name], np.uint32) for name in reals}
         reals = {name: jnp.fmax(real, ranges[name][0]) for name, real in reals.items()}  # no NaN
-        words = tuple(jnp.broadcast_to(word, shape) for word in _encoded(configuration, reals))
+        words = _encoded(configuration, reals, limits.get(_LIMIT))
+        words = [jnp.broadcast_to(word, shape) for word in words]
     static = Static(configuration, frozenset(values), params._static.address)
-    return Params.tree_unflatten(static, (values, words))
+    return Params.tree_unflatten(static, (values, tuple(words)))
+
+
+def checked_limit(value: Any) -> Array:
+    """0 stands for a traced one that is not allowed."""
+    if value.dtype.kind not in "iu":
+        raise InvalidTypeError(f"{_LIMIT} must hold integers, not {value.dtype}")
+    good = (value == -1) | (value >= 1) & (value <= np.int64(_MOST_STEPS))
+    if not _is_traced(good):
+        allowed = f"from 1 to {_MOST_STEPS:,}, or -1 for none"
+        checks.elements(_LIMIT, np.asarray(value), np.asarray(good), allowed, lanes=value.ndim > 0)
+    return jnp.where(good, value, 0).astype(np.int32)
 
 
 def _real(name: str, value: Any, low: float, high: float) -> Array:
@@ -260,16 +278,18 @@ def _real(name: str, value: Any, low: float, high: float) -> Array:
     return jnp.where(rounded == given, nearest, np.nan)
 
 
-def _encoded(configuration: Configuration, reals: Mapping[str, Array]) -> list[Any]:
+def _encoded(configuration: Configuration, reals: Mapping[str, Array], limit: Any) -> list[Any]:
     """The design's own words, with the fields that those keywords reach written anew."""
     core: EnvCore = copy.copy(configuration.core)
     vars(core).update(reals)
     words = list(np.frombuffer(configuration.settings, np.uint32))
-    values, start = core.option_values(), core.design.settings.starts()["options"]
+    values, starts = core.option_values(), core.design.settings.starts()
+    if limit is not None:
+        words[starts["time_limit"] // 32] = jnp.maximum(limit, 0).astype(np.uint32)
     for field in core.design.options.fields():
         if not isinstance(value := values[field.name], Array):
             continue
-        pattern, low = _pattern(field, value), start + int(field.offsets)
+        pattern, low = _pattern(field, value), starts["options"] + int(field.offsets)
         place = 2**field.scalar.bits - 1 << low
         for word in range(low // 32, math.ceil(place.bit_length() / 32)):
             shift, mask = low - 32 * word, np.uint32(place >> 32 * word & 2**32 - 1)

@@ -3,6 +3,7 @@
 So a CPU never traces an env's thousands of operations, and `vmap` makes one call for all lanes.
 """
 
+import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 import jax
 from jax import Array
 from jax.extend.core import Primitive
-from jax.interpreters import batching, mlir
+from jax.interpreters import batching, mlir, partial_eval
 
 from fpga_gym_jax import on_gpu, on_kernel, on_xla
 from fpga_gym_jax.command import Command, Given, Outcome, outcome_types
-from fpga_gym_jax.meshes import on_each_device, varying_like
+from fpga_gym_jax.meshes import mesh_of, on_each_device, varying_like
 
 _command = Primitive("fpga_gym_command")
 _command.multiple_results = True
@@ -34,7 +35,9 @@ def run(command: Command, given: Given) -> Outcome:
 def _result_types(*operands: Any, command: Command, tree: Any, dtypes: Sequence[Any]) -> list[Any]:
     given = tree.unflatten(operands)
     types = jax.tree.leaves(outcome_types(command.design, given.shape))
-    return [jax.core.ShapedArray(t.shape, dtype) for t, dtype in zip(types, dtypes, strict=True)]
+    whole = jax.NamedSharding(mesh_of(operands), jax.P())  # else `vmap` loses an explicit axis
+    pairs = zip(types, dtypes, strict=True)
+    return [jax.core.ShapedArray(one.shape, dtype, sharding=whole) for one, dtype in pairs]
 
 
 def _mapped(mapping: Any, operands: Sequence[Array], axes: Sequence[Any], **static: Any) -> Any:
@@ -64,6 +67,15 @@ def _batched(*operands: Array, axes: Sequence[Any], tree: Any, **static: Any) ->
 
 def _spread(word: Array, shape: tuple[int, ...]) -> Array:
     return jax.lax.broadcast_in_dim(word, shape, range(word.ndim))
+
+
+def _pruned(used: Sequence[bool], equation: Any) -> tuple[list[bool], Any]:
+    """JAX calls this with the results that anybody reads. Final rows seldom are among them."""
+    command = equation.params["command"]
+    if not any(used[-len(command.design.columns) :]):
+        command = dataclasses.replace(command, finals=False)
+    pruned = equation.replace(params=equation.params | {"command": command})
+    return [any(used)] * len(equation.invars), pruned if any(used) else None
 
 
 def _results(
@@ -97,5 +109,6 @@ def _eagerly(*operands: Array, **static: Any) -> list[Array]:
 _command.def_impl(_eagerly)
 _command.def_abstract_eval(_result_types)
 batching.fancy_primitive_batchers[_command] = _mapped
+partial_eval.dce_rules[_command] = _pruned
 for _platform in (None, "cpu", "cuda"):
     mlir.register_lowering(_command, partial(_lowered, platform=_platform), platform=_platform)

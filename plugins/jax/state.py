@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from fpga_gym_core import InvalidTypeError
+from fpga_gym_core import Design, InvalidTypeError
 
 
 @jax.tree_util.register_dataclass
@@ -20,6 +20,19 @@ class State:
 
     def __repr__(self) -> str:
         return f"<State of {self.design}>"
+
+
+def records_of(state: State) -> Any:
+    """On the host, with a row for each lane."""
+    words = jax.device_get(state.words)
+    return np.hstack([np.reshape(word, (words[0].size, -1)) for word in words])
+
+
+def state_of(design: Design, records: Any) -> State:
+    """The records may have any leading axes."""
+    registers, memory = np.split(records, [design.register_words], axis=-1)
+    words = np.ascontiguousarray(np.moveaxis(registers, -1, 0))
+    return State(jax.device_put((*words, *[memory] * bool(design.memory_words))), design.name)
 
 
 def require_words(name: str, tree: Any) -> None:

@@ -202,7 +202,7 @@ def test_refusals(pole, lake):
         "no option 'gravty'": lambda: params.replace(gravty=1),
         "lane 1, success_rate must be": lambda: lake[1].replace(success_rate=rates),
         "share their frame_skip": lambda: params.replace(frame_skip=np.array([1, 2])),
-        "frame_skip must be a plain": lambda: jax.jit(lambda n: params.replace(frame_skip=n))(2),
+        "frame_skip cannot be traced": lambda: jax.jit(lambda n: params.replace(frame_skip=n))(2),
         "would change the observation_space": lambda: lake[1].replace(map_name="8x8"),
         "action must be from 0 to 1, not 2": lambda: env.step(KEY, state, 2),
         "action must hold integers": lambda: env.step(KEY, state, 0.5),

@@ -31,6 +31,7 @@ EXTRA_COMMANDS = {
 }
 # A page, and a word in it.
 EXTRA_SNIPPETS = {
+    "pgx": ("docs/train/gymnax.md", "import pgx"),
     "atari": ("docs/envs/atari.md", "ALE/Pong-v5"),
     "torch": ("docs/run/gpu.md", "finished"),
 }
