@@ -9,13 +9,14 @@ import pytest
 
 from fpga_gym.cli import main
 from fpga_gym_compiler.front.yosys import read_command, run_yosys
-from fpga_gym_fpga.project.board import board_names
+from fpga_gym_fpga.project.board import board_names, load_board
 
 VENDOR = Path(__file__).with_name("vendor.sv")
+BOARDS = [name for name in board_names() if load_board(name).shell == "xdma"]  # see tests/f2
 DRIVERS_IDS = {"7024", "7028", "903F"}  # of those in `pci_ids` of the driver's xdma_mod.c
 
 
-@pytest.fixture(params=[*board_names(), "acorn --clock-mhz 100", "u50 --clock-mhz 200"])
+@pytest.fixture(params=[*BOARDS, "acorn --clock-mhz 100", "u50 --clock-mhz 200"])
 def project(request, vivado, counts, tmp_path):
     """Built, and then moved: the files that Vivado was given, and the macros of vendor.sv."""
     arguments = f"build CliffWalking-v1 --units 2 --lanes 128 --output old --board {request.param}"

@@ -18,7 +18,8 @@ def test_the_fifos_wait_for_the_clock_to_lock(vivado, counts):
     # Icarus cannot read the pipeline, and only its ports matter here.
     ports = re.search(r"^\(.*?^\);", (rtl / "pipeline.sv").read_text(), re.M | re.S)[0]
     Path("ports.sv").write_text(f"module pipeline import build_pkg::*; {ports} endmodule")
-    ours = [rtl / f"{name}.sv" for name in ("build_pkg", "board_pkg", "crossing", "pcie_shell")]
+    names = ("build_pkg", "board_pkg", "crossing", "clocked_pipeline", "pcie_shell")
+    ours = [rtl / f"{name}.sv" for name in names]
     files = [*ours, "ports.sv", HERE / "vendor.sv", HERE / "unlocked.sv"]
     subprocess.run(["iverilog", "-g2012", "-s", "unlocked", *MACROS, *files], check=True)
     said = subprocess.run(["vvp", "a.out"], capture_output=True, text=True, check=True).stdout

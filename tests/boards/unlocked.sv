@@ -13,8 +13,8 @@ module unlocked;
   initial begin
     force shell.axi_aclk = axi_aclk;
     force shell.axi_aresetn = axi_aresetn;
-    force shell.clock = clock;
-    force shell.g_own_clock.locked = locked;
+    force shell.clocked.clock = clock;
+    force shell.clocked.g_own_clock.locked = locked;
     repeat (2) begin
       #1 {axi_aresetn, locked} = '0;
       #100 axi_aresetn = 1;
@@ -26,15 +26,16 @@ module unlocked;
 
 `define WATCH(name, to_card) \
   initial begin \
-    force shell.name.g_fifo.queue.full = 0; \
-    force shell.name.g_fifo.queue.empty = 0; \
-    force shell.name.g_fifo.queue.wr_rst_busy = 0; \
-    force shell.name.g_fifo.queue.rd_rst_busy = 0; \
+    force shell.clocked.name.g_fifo.queue.full = 0; \
+    force shell.clocked.name.g_fifo.queue.empty = 0; \
+    force shell.clocked.name.g_fifo.queue.wr_rst_busy = 0; \
+    force shell.clocked.name.g_fifo.queue.rd_rst_busy = 0; \
   end \
   watcher #(`"name`") name ( \
-      .axi_aclk, .axi_aresetn, .locked, .rst(shell.name.g_fifo.queue.rst), \
-      .wr_clk(shell.name.g_fifo.queue.wr_clk), .rd_clk(shell.name.g_fifo.queue.rd_clk), \
-      .offered(to_card ? shell.name.in_ready : shell.name.out_valid) \
+      .axi_aclk, .axi_aresetn, .locked, .rst(shell.clocked.name.g_fifo.queue.rst), \
+      .wr_clk(shell.clocked.name.g_fifo.queue.wr_clk), \
+      .rd_clk(shell.clocked.name.g_fifo.queue.rd_clk), \
+      .offered(to_card ? shell.clocked.name.in_ready : shell.clocked.name.out_valid) \
   );
 
   `WATCH(axi_aw, 1) `WATCH(axi_w, 1) `WATCH(axi_b, 0) `WATCH(axi_ar, 1) `WATCH(axi_r, 0)

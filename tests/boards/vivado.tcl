@@ -4,7 +4,7 @@
 
 set answers [dict merge {
     synth_1 100% impl_1 100% -setup 0.1 -hold 0.02 cables cable/A devices xc7a200t_0
-    STARTPOINT_PIN shell/card/a/C ENDPOINT_PIN shell/card/b/D ENDPOINT_CLOCK userclk2
+    STARTPOINT_PIN shell/clocked/card/a/C ENDPOINT_PIN shell/clocked/card/b/D ENDPOINT_CLOCK userclk2
     PROGRAM.HW_CFGMEM_BITFILE bridge.bit
 } $env(ANSWERS)]
 set calls [open $env(CALLS) a]

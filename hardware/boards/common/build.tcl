@@ -40,7 +40,7 @@ proc complete {run} {
 # What to try for a path that misses its setup time by that many nanoseconds.
 proc advice {path miss} {
     set ends [list [get_property STARTPOINT_PIN $path] [get_property ENDPOINT_PIN $path]]
-    if {[lsearch $ends shell/card/*] >= 0} {
+    if {[lsearch $ends shell/clocked/card/*] >= 0} {
         set reachable [expr {int(0.97 * 1000 / (1000.0 / $::clock_mhz + $miss))}]
         return "The path is in the env's pipeline, at $::clock_mhz MHz.\
                 Build again with --clock-mhz $reachable, or with fewer --units."

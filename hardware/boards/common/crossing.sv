@@ -1,5 +1,5 @@
-// Carries one AXI channel between the XDMA core's clock and the pipeline's. With one clock, it is
-// wires. AMD's FIFO brings its own timing constraints.
+// Carries one AXI channel between the shell's clock and the pipeline's. With one clock, it is
+// wires or a register. AMD's FIFO brings its own timing constraints.
 /* verilator lint_off UNUSEDSIGNAL */
 /* verilator lint_off UNUSEDPARAM */
 module crossing #(
@@ -57,6 +57,14 @@ module crossing #(
     // While one of its clocks stands still, the FIFO's flags are those from before the reset.
     assign in_ready  = !full && !writer_is_busy && !writer_reset;
     assign out_valid = !empty && !reader_is_busy && !reader_reset;
+  end else if (board_pkg::REGISTERED) begin : g_register
+    // It takes a word on every other clock, so that no signal passes through, not even `ready`.
+    assign in_ready = !out_valid;
+
+    always_ff @(posedge clock) begin
+      if (in_ready) out <= in;
+      out_valid <= !reset && (out_valid ? !out_ready : in_valid);
+    end
   end else begin : g_wires
     assign {out, out_valid, in_ready} = {in, in_valid, out_ready};
   end

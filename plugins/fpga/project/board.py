@@ -16,6 +16,7 @@ from fpga_gym_hardware import sources
 
 BOARDS = sources.ROOT / "boards"
 RESOURCES = ("lut", "lut_memory", "ff", "dsp", "bram")
+AWS_CLOCK_MHZ = 250
 
 _FORMAT_VERSION = 1
 _GIGATRANSFERS = {1: "2.5", 2: "5.0", 3: "8.0", 4: "16.0"}
@@ -81,6 +82,9 @@ class Board:
         default = f"{9 if self.is_ultrascale else 7}0{link.generation}{min(link.width, 15):x}"
         device = self.xdma.get("pf0_device_id", default)
         return f"{self.xdma.get('vendor_id', _VENDOR)}:{device}".lower()
+
+    def needs_own_clock(self, clock_mhz: float) -> bool:
+        return clock_mhz != self.link.clock_mhz
 
     def with_slow_link(self) -> "Board":
         if self.slow_link is None:
@@ -182,9 +186,11 @@ def _parse(folder: Path, table: dict[str, Any]) -> Board:
 
 def _shell_rules(board: Board) -> dict[str, bool]:
     if board.shell == "aws":
-        port = board.link.bus_bits, board.link.clock_mhz
         return {
-            "AWS's shell has a link.bus_bits of 512 and a link.clock_mhz of 250": port == (512, 250)
+            "link.bus_bits must be 512 in AWS's shell": board.link.bus_bits == 512,
+            f"link.clock_mhz must be {AWS_CLOCK_MHZ} in AWS's shell": (
+                board.link.clock_mhz == AWS_CLOCK_MHZ
+            ),
         }
     return {
         "there must be an fpga_top.sv beside it": (board.folder / "fpga_top.sv").is_file(),
