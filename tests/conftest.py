@@ -14,7 +14,8 @@ from fpga_gym_core import registry as registry_module
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"  # or no child forked after a window would heed SIGTERM
 os.environ.pop("FPGA_GYM_RUNS_ON", None)
-os.environ["FPGA_GYM_XDMA_DIR"] = str(Path(__file__).parent)  # no test is to find a real card
+for variable in ("FPGA_GYM_XDMA_DIR", "FPGA_GYM_F2_DIR"):  # no test is to find a real card
+    os.environ[variable] = str(Path(__file__).parent)
 if os.environ.get("FPGA_GYM_TEST_GPU") != "real":  # nor a real GPU
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     if ctypes.util.find_library("cuda"):
@@ -28,6 +29,8 @@ SLOWEST = [
     "conformance/test_devices.py",
     "rtl/test_benches.py",
     "cuda_device/test_envs.py",
+    "f2/test_link.py",
+    "f2/test_benches.py",
     "evaluation/test_on_card.py",
     "fpga/test_synth.py",
     "conformance/test_source.py",
@@ -37,6 +40,10 @@ SLOWEST = [
     "xdma/test_link.py",
     "torchrl_plugin/test_collecting.py",
 ]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--aws-kit", metavar="CLONE", help="of aws/aws-fpga, for tests/f2/full_kit.py")
 
 
 def pytest_collection_modifyitems(items):

@@ -6,12 +6,19 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from fpga_gym_core import InvalidValueError
+
 Bytes = NDArray[np.uint8]
+
+REGISTER_BYTES = 1 << 20
 
 NO_ANSWER = 0xFFFF_FFFF
 """What a register reads as when nothing answers, as on PCIe."""
 
-RESCAN = "It has left the PCIe bus: program it with its project's program.sh, or reboot."
+RESCAN = (
+    "It has left the PCIe bus: program it with its project's program.sh, or reboot. "
+    "On AWS, load its image again with -F."
+)
 
 
 class Link(Protocol):
@@ -28,6 +35,13 @@ class Link(Protocol):
     def read_block(self, address: int, out: Bytes) -> None: ...
 
     def write_block(self, address: int, data: Bytes) -> None: ...
+
+
+def checked_register(address: int) -> int:
+    """The XDMA driver would read and write beyond the BAR (`char_ctrl_read`)."""
+    if address % 4 or not 0 <= address < REGISTER_BYTES:
+        raise InvalidValueError(f"there is no register at {address:#x}")
+    return address
 
 
 def pages(size: int) -> Bytes:

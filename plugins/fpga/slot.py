@@ -15,6 +15,26 @@ _MOST_RINGS = 16
 _LOST = "was reset or reprogrammed, and the lanes are lost. Make a new env, and restore a snapshot."
 
 
+class Watchdog:
+    """Watches over one wait for a card."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._polls = 0
+        self._progress: tuple[int, float] | None = None  # the card's row counter, and since when
+
+    def is_stuck(self) -> bool:
+        """Whether no lane has moved for too long. Ask after every poll."""
+        self._polls += 1
+        if self._polls % _POLLS_PER_CHECK:
+            return False
+        rows = self._link.read_register(protocol.counter_address("rows"))
+        if self._progress is None or rows != self._progress[0]:
+            self._progress = rows, time.monotonic()
+            return False
+        return time.monotonic() - self._progress[1] > STALL_SECONDS
+
+
 class Slot:
     """A lease on a slot. It runs one command at a time."""
 
@@ -23,8 +43,7 @@ class Slot:
         self._index = index
         self._runs_on = runs_on
         self._unconfirmed = False
-        self._polls = 0
-        self._progress: tuple[int, float] | None = None  # the card's row counter, and since when
+        self._watchdog = Watchdog(link)
         # The last holder may have died with a command pending.
         status = self._idle_status()
         self._old_epoch: int | None = STATUS.field("epoch", status)
@@ -43,7 +62,7 @@ class Slot:
     def ring(self, op: int, *, masked: bool = False) -> None:
         """Starts the next command. The one before it must have been waited for."""
         seq = (self.seq + 1) % DOORBELL.limit("seq")
-        self._unconfirmed, self._progress = True, None
+        self._unconfirmed, self._watchdog = True, Watchdog(self._link)
         self._doorbell = DOORBELL.pack(
             op=op, masked=masked, seq=seq, epoch=self._epoch, slot=self._index
         )
@@ -93,13 +112,8 @@ class Slot:
         status = self._status()
         if STATUS.field("outcome", status) != Outcome.PENDING:
             return status
-        self._polls += 1
-        if self._polls % _POLLS_PER_CHECK == 0:
-            rows = self._link.read_register(protocol.counter_address("rows"))
-            if self._progress is None or rows != self._progress[0]:
-                self._progress = rows, time.monotonic()
-            elif time.monotonic() - self._progress[1] > STALL_SECONDS:
-                raise self._failure("is stuck: a command is pending and no lane moves")
+        if self._watchdog.is_stuck():
+            raise self._failure("is stuck: a command is pending and no lane moves")
         return None
 
     def _failure(self, what: str) -> DeviceError:

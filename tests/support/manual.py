@@ -14,9 +14,11 @@ def blocks(page):
 
 
 def needs(snippet):
-    """Which tests run a snippet: those with "ray", those with a "card", or else test_docs.py."""
+    """Which tests run a snippet: those with "ray", a "card" or an "f2", or else test_docs.py."""
     if re.search(r"^(from|import) ray\b", snippet, flags=re.MULTILINE):
         return "ray"
+    if 'runs_on="f2"' in snippet:
+        return "f2"
     return "card" if 'runs_on="xdma"' in snippet else None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from fpga_gym_core import Batch
-from fpga_gym_fpga.xdma import device
+from fpga_gym_fpga.pcie import device
 from fpga_gym_kit import cache, rates
 
 

@@ -9,7 +9,7 @@ from support import policies
 
 import fpga_gym
 from fpga_gym_core import Batch, DeviceError
-from fpga_gym_fpga.xdma.device import XdmaCard
+from fpga_gym_fpga.xdma.device import XdmaDevice
 
 LANES = 70
 
@@ -65,7 +65,7 @@ def test_250_faults_never_change_the_trajectory(driver, batch, seed):
 def test_a_policy_plays_through_the_drivers_nodes_and_their_faults(driver):
     driver.program(env_id="CartPole-v1", network=[2])
     policy = policies.policy_for("CartPole-v1", (), members=9)
-    with contextlib.closing(XdmaCard(0)) as card:
+    with contextlib.closing(XdmaDevice().connect(0)) as card:
         taken = card.leases.take_network()
         assert fpga_gym.evaluate("CartPole-v1", policy).runs_on == "cpu"
         card.leases.give_back(taken)

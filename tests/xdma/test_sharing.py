@@ -10,9 +10,9 @@ import pytest
 from fpga.odd import assert_same
 
 from fpga_gym_core import DeviceError, DeviceUnavailableError
+from fpga_gym_fpga.pcie.leases import NodeLeases
+from fpga_gym_fpga.pcie.nodes import Node
 from fpga_gym_fpga.xdma.device import XdmaDevice
-from fpga_gym_fpga.xdma.leases import NodeLeases
-from fpga_gym_fpga.xdma.nodes import Node
 
 # Compares its lanes with cpu's until it is killed. Its forked child lives until the input closes.
 RUNNER = """
@@ -98,7 +98,8 @@ def test_a_forked_child_can_neither_use_nor_end_its_parents_lease(batch):
 
 def test_the_loser_of_a_race_for_tiles_looks_again(tmp_path, monkeypatch):
     (tmp_path / "node").touch()
-    slow, quick = (NodeLeases(Node(tmp_path / "node", os.O_RDWR), 256) for _ in range(2))
+    nodes = (Node(tmp_path / "node", os.O_RDWR, "{}: {}".format) for _ in range(2))
+    slow, quick = (NodeLeases(node, 256) for node in nodes)
 
     def overtaken(lanes, find_room=slow._find_room):
         tiles = find_room(lanes)

@@ -16,12 +16,11 @@ from collections.abc import Callable
 import numpy as np
 
 from fpga_gym_core import DeviceError, InvalidValueError
-from fpga_gym_fpga.link import NO_ANSWER, RESCAN, Bytes, pages
+from fpga_gym_fpga.link import NO_ANSWER, RESCAN, Bytes, checked_register, pages
+from fpga_gym_fpga.pcie.nodes import Node
 from fpga_gym_fpga.protocol import Register
-from fpga_gym_fpga.xdma.nodes import Node, node_path
-
-REGISTER_BYTES = 1 << 20
-"""The size of the user BAR. The driver would read and write beyond it (`char_ctrl_read`)."""
+from fpga_gym_fpga.xdma.nodes import open_node
+from fpga_gym_fpga.xdma.sysfs import card_folder
 
 ATTEMPTS = 3
 """How often in a row a transfer may fail."""
@@ -44,11 +43,11 @@ class XdmaLink:
     """Card `index`: its user BAR for registers, and a DMA channel in each direction for blocks."""
 
     def __init__(self, index: int) -> None:
-        self.runs_on = f"xdma:{index}"
+        self.runs_on, self.folder = f"xdma:{index}", card_folder(index)
         with contextlib.ExitStack() as stack:
 
             def opened(kind: str, flags: int) -> Node:
-                return stack.enter_context(contextlib.closing(Node(node_path(index, kind), flags)))
+                return stack.enter_context(contextlib.closing(open_node(index, kind, flags)))
 
             self.user = opened("user", os.O_RDWR)
             self._to_card = opened("h2c_0", os.O_WRONLY)
@@ -59,14 +58,14 @@ class XdmaLink:
 
     def read_register(self, address: int) -> int:
         try:
-            word = os.pread(self.user.fileno(), 4, _checked(address))
+            word = os.pread(self.user.fileno(), 4, checked_register(address))
         except OSError as error:
             raise self._failure("a register read failed", error.strerror) from error
         return int.from_bytes(word, "little")
 
     def write_register(self, address: int, value: int) -> None:
         try:
-            os.pwrite(self.user.fileno(), value.to_bytes(4, "little"), _checked(address))
+            os.pwrite(self.user.fileno(), value.to_bytes(4, "little"), checked_register(address))
         except OSError as error:
             raise self._failure("a register write failed", error.strerror) from error
 
@@ -113,12 +112,6 @@ class XdmaLink:
         return DeviceError(
             f"{self.runs_on}: {what} ({detail}). See `sudo dmesg`, and run `fpga-gym doctor`."
         )
-
-
-def _checked(address: int) -> int:
-    if address % 4 or not 0 <= address < REGISTER_BYTES:
-        raise InvalidValueError(f"there is no register at {address:#x}")
-    return address
 
 
 def _unsignalled(call: Callable[..., int], *arguments: int) -> int:

@@ -36,7 +36,7 @@ class Play(Command):
         add("--second", action="store_true", help="let the computer move first")
         add("--see-hidden", action="store_true", help="let the search see what the env hides")
         add("--seed", type=int, metavar="N", help="default: a random one")
-        add("--runs-on", metavar="DEVICE", help="cpu, sim or xdma (default: auto)")
+        add("--runs-on", metavar="DEVICE", help="cpu, sim, xdma or f2 (default: auto)")
         add_set_argument(parser)
 
     def run(self, arguments: argparse.Namespace) -> int:

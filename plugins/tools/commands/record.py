@@ -50,7 +50,7 @@ class Record(Command):
         add("--max-frames", type=int, metavar="N", help=frames)
         add("--fps", type=float, metavar="N", help="default: the env's own")
         add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-        add("--runs-on", metavar="DEVICE", help="cpu, sim or xdma (default: auto)")
+        add("--runs-on", metavar="DEVICE", help="cpu, sim, xdma or f2 (default: auto)")
         add_set_argument(parser)
 
     def run(self, arguments: argparse.Namespace) -> int:

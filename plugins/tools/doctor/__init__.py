@@ -19,7 +19,7 @@ class Doctor(Command):
     name = "doctor"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--card", type=int, metavar="N", help="check only xdma:N")
+        parser.add_argument("--card", type=int, metavar="N", help="check only xdma:N or f2:N")
         parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
         parser.add_argument(
             "--report", type=Path, metavar="FILE", help="also write that JSON, for a bug report"

@@ -1,4 +1,4 @@
-"""What `doctor` finds of the XDMA driver and of each card."""
+"""What `doctor` finds of each card, and of what the host needs to reach it."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,17 +6,18 @@ from functools import partial
 from importlib.metadata import version
 
 from fpga_gym_core import Design, DeviceError, DeviceUnavailableError, Request
+from fpga_gym_fpga.f2.device import F2Device
 from fpga_gym_fpga.lanes import CardLanes
 from fpga_gym_fpga.link import pages
+from fpga_gym_fpga.pcie import sysfs
+from fpga_gym_fpga.pcie.device import PcieCard, PcieDevice
+from fpga_gym_fpga.pcie.findings import Finding
 from fpga_gym_fpga.protocol import Region, Register
 from fpga_gym_fpga.wire import Wire
-from fpga_gym_fpga.xdma import sysfs
-from fpga_gym_fpga.xdma.device import XdmaCard, chosen_cards
-from fpga_gym_fpga.xdma.findings import Finding
-from fpga_gym_fpga.xdma.link import XdmaLink
-from fpga_gym_fpga.xdma.nodes import card_indexes
+from fpga_gym_fpga.xdma.device import XdmaDevice
 from fpga_gym_tools.doctor.selftest import median_seconds, self_test
 
+_KINDS = (XdmaDevice(), F2Device())
 _NO_ROOM = "every lane is leased. Try again when a job has ended."
 _ADVICE = (
     "Check the card's cooling and power, and build with a lower --clock-mhz. If runs_on='sim' "
@@ -26,25 +27,31 @@ _ADVICE = (
 
 def is_present() -> bool:
     """Whether there is any sign of a card: on the bus, or a driver for one."""
-    return bool(sysfs.pci_facts() or (sysfs.ROOT / "class/xdma").is_dir() or card_indexes())
+    return any(kind.is_present() for kind in _KINDS)
+
+
+def pci_facts() -> dict[str, dict[str, str | None]]:
+    return {each.name: sysfs.facts(each) for kind in _KINDS for each in kind.on_the_bus()}
 
 
 def findings(chosen: int | None) -> Iterator[tuple[str, Finding]]:
-    yield "host", (driver := sysfs.driver())
-    if driver.verdict != "failed":
-        for index in chosen_cards(chosen):
-            yield from ((f"xdma:{index}", finding) for finding in _examine(index))
+    """With no sign of any card, it says what the first kind lacks."""
+    for kind in [kind for kind in _KINDS if kind.is_present()] or _KINDS[:1]:
+        yield "host", (host := kind.host_finding())
+        if host.verdict != "failed":
+            for index in kind.chosen(chosen):
+                yield from ((f"{kind.name}:{index}", each) for each in _examine(kind, index))
 
 
-def _examine(index: int) -> Iterator[Finding]:
+def _examine(kind: PcieDevice, index: int) -> Iterator[Finding]:
     """Stops at a failure, since the later checks would only repeat it."""
-    yield sysfs.pcie_link(index)
+    yield sysfs.pcie_link(kind.folders()[index])
     check = "access"
     try:
-        XdmaLink(index).close()
+        kind.link(index).close()
         yield Finding(check, "ok", "the nodes can be opened")
         check = "design"
-        with contextlib.closing(XdmaCard(index)) as card:
+        with contextlib.closing(kind.connect(index)) as card:
             (env_id, design), room = _env_on(card), max(card.leases.room(), default=0)
             held = card.identity._asdict() | {"fingerprint": card.identity.fingerprint.hex()}
             yield Finding(check, "ok", _describe(card), held | {"counters": card.counters()})
@@ -59,7 +66,7 @@ def _examine(index: int) -> Iterator[Finding]:
         yield Finding(check, "failed", str(error))
 
 
-def _env_on(card: XdmaCard) -> tuple[str, Design]:
+def _env_on(card: PcieCard) -> tuple[str, Design]:
     """An id of the env that the card holds, and its design."""
     if not (installed := card.identity.installed()):
         raise DeviceUnavailableError(
@@ -70,7 +77,7 @@ def _env_on(card: XdmaCard) -> tuple[str, Design]:
     return installed
 
 
-def _describe(card: XdmaCard) -> str:
+def _describe(card: PcieCard) -> str:
     held = card.identity
     return (
         f"{held.env} from sources {held.fingerprint.hex()[:8]}: {held.lanes:,} lanes, "
@@ -79,7 +86,7 @@ def _describe(card: XdmaCard) -> str:
     )
 
 
-def _transfers(card: XdmaCard, design: Design, lanes: int) -> Finding:
+def _transfers(card: PcieCard, design: Design, lanes: int) -> Finding:
     """Times the link alone, on lanes that it leases. These are the projections' constants."""
     wire, link = Wire(design), card.link
     with contextlib.closing(CardLanes(card, Request(design, lanes))) as leased:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fpga_gym_core import Error
 from fpga_gym_core.registry import registry
 from fpga_gym_cuda import driver, nvrtc
-from fpga_gym_fpga.xdma.findings import Finding
+from fpga_gym_fpga.pcie.findings import Finding
 from fpga_gym_tools.doctor.selftest import self_test
 
 _ENV = "ConnectFour-v0"  # it has flags, infos and a view

@@ -9,8 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fpga_gym_fpga import protocol
-from fpga_gym_fpga.xdma import sysfs
-from fpga_gym_fpga.xdma.findings import Finding
+from fpga_gym_fpga.pcie.findings import Finding
+from fpga_gym_fpga.xdma.sysfs import driver_facts
+from fpga_gym_tools.doctor.cards import pci_facts
 
 _FORMAT_VERSION = 1
 
@@ -25,8 +26,8 @@ def report_text(found: Iterable[tuple[str, Finding]]) -> str:
             "kernel": platform.release(),
         },
         "cpu": {"machine": platform.machine(), "model": _cpu_model(), "cores": os.cpu_count()},
-        "driver": sysfs.driver_facts(),
-        "pci": sysfs.pci_facts(),
+        "driver": driver_facts(),
+        "pci": pci_facts(),
         "checks": [{"of": subject, **finding._asdict()} for subject, finding in found],
     }
     return json.dumps(report, indent=2) + "\n"

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from fpga_gym_core import Batch, Results
-from fpga_gym_fpga.xdma.findings import Finding
+from fpga_gym_fpga.pcie.findings import Finding
 
 _STEPS = 30
 _TIME_LIMIT = 8  # so that episodes end in every env

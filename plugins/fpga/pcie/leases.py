@@ -9,7 +9,7 @@ import os
 import struct
 
 from fpga_gym_fpga.leases import Leases
-from fpga_gym_fpga.xdma.nodes import Node
+from fpga_gym_fpga.pcie.nodes import Node
 
 _FLOCK = struct.Struct("hhqqi0q")  # type, whence, start, length, pid
 

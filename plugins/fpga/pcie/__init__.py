@@ -1,0 +1,1 @@
+"""What real cards share, whatever link reaches them."""
