@@ -149,6 +149,7 @@ async def scattered_writes_change_only_their_bytes(host):
     await host.write(base, expected)
     for _ in range(12):
         offset, data = rng.randrange(360), rng.randbytes(rng.choice([1, 2, 7, 64, 150]))
+        host.link._window._copy.fill(0xA5)  # or the rest of each beat would happen to be right
         await host.write(base + offset, data)
         expected[offset : offset + len(data)] = stored(data, offset)
         low = rng.randrange(max(offset - 70, 0), offset + 1)
