@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fpga_gym.cli import main
-from fpga_gym_fpga.protocol import Register
+from fpga_gym_fpga.protocol import VERSION, Register
 from fpga_gym_fpga.xdma import link, sysfs
 from fpga_gym_fpga.xdma.nodes import UDEV_RULE
 from fpga_gym_tools.doctor import selftest
@@ -60,7 +60,9 @@ def test_a_healthy_card_in_use(plugged_in, doctor):
     report = doctor()
     assert report["driver"] == "ok: AMD's XDMA driver 2025.2.0"
     assert report["link"] == "ok: 5.0 GT/s x4 at 0000:01:00.0"
-    assert re.match(r"ok: cartpole from sources \w{8}: 4,096 lanes.*protocol 3", report["design"])
+    assert re.match(
+        rf"ok: cartpole from sources \w{{8}}: 4,096 lanes.*protocol {VERSION}", report["design"]
+    )
     assert report["self-test"] == "ok: 30 steps of 128 lanes equal cpu's, bit for bit"
     assert re.match(r"ok: [1-9][\d,]* µs", report["latency"])
     assert re.match(r"ok: [1-9][\d,]* steps/s at 128 lanes", report["throughput"])

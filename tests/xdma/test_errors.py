@@ -11,14 +11,14 @@ import pytest
 import fpga_gym
 from fpga_gym_core import DeviceError, DeviceUnavailableError, OutdatedBuildError
 from fpga_gym_fpga.link import NO_ANSWER
-from fpga_gym_fpga.protocol import Register
+from fpga_gym_fpga.protocol import VERSION, Register
 from fpga_gym_fpga.xdma.device import XdmaDevice
 
 ONES = np.ones(70, np.int64)
 VANISHED = {"every_register": NO_ANSWER, "transfer_error": errno.ETIMEDOUT}
 OUTDATED = [
     ({"registers": {Register.FINGERPRINT: 1}}, r"cartpole built from other sources \(01000000,"),
-    ({"registers": {Register.VERSION: 7}}, "speaks protocol 7 and this driver speaks 3"),
+    ({"registers": {Register.VERSION: 7}}, f"speaks protocol 7 and this driver speaks {VERSION}"),
 ]
 UNUSABLE = [
     (VANISHED, "xdma:0 does not answer.*program.sh"),
