@@ -222,7 +222,7 @@ def try_oldest(session: nox.Session) -> None:
 def simulations(session: nox.Session) -> None:
     """The largest envs on the simulated card, and the full comparisons with their references."""
     install_project(session, "hdl", "jax", meanwhile=install_test_tools)
-    names = ["conformance", "mini_rts", "strategy_games", "teams", "xdma"]
+    names = ["conformance", "f2", "mini_rts", "strategy_games", "teams", "xdma"]
     folders = [f"tests/{name}" for name in names]
     session.run("pytest", *PARALLEL, "-m", "large", *folders)
     full = ["envs/full_minatar.py", "craftax_classic/full_reference.py", "fpga/full_segments.py"]

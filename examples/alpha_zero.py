@@ -89,7 +89,7 @@ def main():
     parser.add_argument("--lanes", type=int, default=1024)
     parser.add_argument("--games", type=int, default=200, help="of the match, on each side")
     parser.add_argument("--check", action="store_true", help=f"fail below {TARGET * 100:g}%% wins")
-    parser.add_argument("--runs-on", help="auto, cpu, sim, xdma or xdma:N")
+    parser.add_argument("--runs-on", help="a device from `fpga-gym devices`, or auto")
     arguments, start = parser.parse_args(), time.perf_counter()
 
     keywords = {"players": 2, "autoreset_mode": "SameStep", "runs_on": arguments.runs_on}

@@ -29,7 +29,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("env", nargs="?", default="Acrobot-v1")
     parser.add_argument("--generations", type=int, default=60)
-    parser.add_argument("--runs-on", help="auto, cpu, sim, xdma or xdma:N")
+    parser.add_argument("--runs-on", help="a device from `fpga-gym devices`, or auto")
     arguments = parser.parse_args()
 
     env = fpga_gym.make(arguments.env, runs_on="cpu")

@@ -42,7 +42,7 @@ TASKS = {
 def parse_arguments(description: str, *, steps: int) -> argparse.Namespace:
     """`steps` is the example's budget of env steps."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--runs-on", help="auto, cpu, sim, xdma or xdma:N")
+    parser.add_argument("--runs-on", help="a device from `fpga-gym devices`, or auto")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=steps, help="the most env steps to train for")
     parser.add_argument(

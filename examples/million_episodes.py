@@ -13,7 +13,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=100_000, help="to train for")
     parser.add_argument("--episodes", type=int, default=1_000_000)
-    parser.add_argument("--runs-on", help="auto, cpu, sim, xdma or xdma:N")
+    parser.add_argument("--runs-on", help="a device from `fpga-gym devices`, or auto")
     arguments = parser.parse_args()
 
     envs = fpga_gym.make_vec(ENV_ID, NUM_ENVS, library="sb3")

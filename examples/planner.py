@@ -39,7 +39,7 @@ def plan(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs-on", help="auto, cpu, sim, xdma or xdma:N")
+    parser.add_argument("--runs-on", help="a device from `fpga-gym devices`, or auto")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=500, help="the episode's time limit")
     arguments = parser.parse_args()

@@ -52,8 +52,8 @@ def make_vec(
     `env_id` is an installed env's id or, for one that is being written, its path.
 
     Keywords:
-        runs_on: "auto", "cpu", "sim", "xdma" or "xdma:N". The default is FPGA_GYM_RUNS_ON,
-            or else "auto".
+        runs_on: "auto", or a device such as "cpu", "cuda" or "xdma:0". The default is
+            FPGA_GYM_RUNS_ON, or else "auto".
         seed: An integer, or a list with one seed for each env.
         max_episode_steps: The time limit in ticks; -1 for none. The default is the env's.
         frame_skip: Ticks for each step, with their rewards summed.

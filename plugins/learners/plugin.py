@@ -6,7 +6,7 @@ from pathlib import Path
 from fpga_gym_core import Command, hookimpl
 from fpga_gym_kit.terminal import add_set_argument
 
-_RUNS_ON_HELP = "cpu, cuda, sim or xdma (default: auto)"
+_RUNS_ON_HELP = "cpu, cuda, sim, xdma or f2 (default: auto)"
 
 
 class Train(Command):

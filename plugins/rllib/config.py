@@ -132,7 +132,7 @@ def _main_process_uses_card(settings: Settings) -> bool:
 
 def _names_card(env_config: Mapping[str, Any]) -> bool:
     device = str(env_config.get("runs_on")).partition(":")[0]
-    return device == "xdma" and backend.is_fpga(env_config)
+    return device in ("xdma", "f2") and backend.is_fpga(env_config)
 
 
 def _evaluation_overrides(settings: Settings) -> dict[str, Any]:

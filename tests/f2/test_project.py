@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from boards.conftest import counts  # noqa: F401 (a fixture)
@@ -29,7 +28,7 @@ echo packed > "$4.Developer_CL.tar"
 @pytest.fixture
 def build(counts, tmp_path):  # noqa: F811
     def run(more="", name="project"):
-        arguments = f"build CliffWalking-v1 --board f2 --units 2 --lanes 128 --no-vivado {more}"
+        arguments = f"build CliffWalking-v1 --board f2 --units 2 --lanes 128 {more}"
         assert main([*arguments.split(), "--output", str(tmp_path / name)]) == 0
         return tmp_path / name
 
@@ -107,8 +106,9 @@ def test_build_sh_says_why_there_is_no_checkpoint(build, shell_folder):
     assert "do not quote paths" in build_sh(odd, shell_folder)
 
 
-def test_the_next_step_quotes_its_path():
-    assert aws.next_step(Path("/a b")).endswith("run: '/a b/build.sh'")
+def test_build_ends_with_the_next_step(build, capsys):
+    folder = build(name="a b")
+    assert capsys.readouterr().out.endswith(f"run: '{folder}/build.sh'\n")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ class BuildProject(Command):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
         add("env", metavar="ENV", help="an id from `fpga-gym envs`, or a path")
-        add("--board", required=True, help="acorn, u50, vc707, or the path of a board's folder")
+        add("--board", required=True, help="acorn, f2, u50, vc707, or a board's folder")
         add("--units", type=int, metavar="N", help="lanes stepped in each clock")
         add("--lanes", type=int, metavar="N", help="lanes that the card can hold")
         add("--clock-mhz", type=float, metavar="N", help="the pipeline's (default: the board's)")
@@ -39,7 +39,7 @@ class BuildProject(Command):
         add("--no-vivado", action="store_true", help="only write the project")
 
     def run(self, arguments: argparse.Namespace) -> int:
-        from fpga_gym_fpga.project import sizing, write  # they import the compiler
+        from fpga_gym_fpga.project import aws, sizing, write  # they import the compiler
         from fpga_gym_fpga.project.board import load_board
 
         core = Configuration(*registry().envs[arguments.env], dict(arguments.set)).core
@@ -71,9 +71,11 @@ class BuildProject(Command):
             (resource, f"{used:,.0f}", f"{used / board.capacity[resource]:.0%}")
             for resource, used in size.used.items()
         ]
-        headers = ["Estimate, with XDMA's reserve", "used", "of the part"]
+        headers = ["Estimate, with the shell's reserve", "used", "of the part"]
         print_table(headers, rows, numbers=headers[1:])
-        if arguments.no_vivado or shutil.which("vivado") is None:
+        if board.shell == "aws":
+            print(f"\n{aws.next_step(folder)}")
+        elif arguments.no_vivado or shutil.which("vivado") is None:
             why = "" if arguments.no_vivado else "Vivado is not on the PATH. "
             print(f"\n{why}The project is in {folder}. There, run: {shlex.join(_VIVADO)}")
         else:
