@@ -9,7 +9,13 @@ from fpga_gym_jax import pgx
 
 
 @pytest.mark.parametrize("name", pgx.available_envs())
-def test_pgxs_api_test(name):
+def test_pgxs_api_test(name, monkeypatch):
+    """Its own choice of a move fails for a single game under JAX 0.10, on Pgx's games too."""
+
+    def choose(key, legal):
+        return jax.random.categorical(key, jax.numpy.log(legal))
+
+    monkeypatch.setattr("pgx._src.api_test.act_randomly", choose)
     theirs.api_test(pgx.make(name), 1 if name == "minatar-freeway" else 3)
 
 
