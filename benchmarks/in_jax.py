@@ -19,23 +19,30 @@ NUM_ENVS, TARGET, CARTPOLES_TARGET = 4096, 5, 8
 ROLLOUT_BYTES, MOST_STEPS = 2**24, 32  # of observations; a larger rollout times the page faults
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def chosen_ids(description):
+    """From the command line. It also keeps JAX to one core."""
+    parser = argparse.ArgumentParser(description=description)
     everything = [*IN_GYMNAX, *IN_PGX]
     parser.add_argument(
         "envs", nargs="*", default=everything, metavar="ENV", help="by default, all"
     )
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # before JAX starts its threads
     warnings.simplefilter("ignore")  # of what the peers use that is deprecated
+    return parser.parse_args().envs
+
+
+def raced(contenders, env_id):
+    """Each one's M steps/s, and each one's seconds to compile."""
+    every = [scanned(*played(it, env_id, NUM_ENVS, MOST_STEPS, ROLLOUT_BYTES)) for it in contenders]
+    timings = race_timers({one: one.timer for one in every}, seconds=0.25, rounds=9)
+    rates = [NUM_ENVS * one.steps / timings[one].median / 1e6 for one in every]
+    return rates, [one.compiling for one in every]
+
+
+def main():
     rows = []
-    for env_id in parser.parse_args().envs:
-        both = [
-            scanned(*played(contender(env_id), env_id, NUM_ENVS, MOST_STEPS, ROLLOUT_BYTES))
-            for contender in (ours, peer)
-        ]
-        timings = race_timers({one: one.timer for one in both}, seconds=0.5, rounds=5)
-        rates = [NUM_ENVS * one.steps / timings[one].median / 1e6 for one in both]
-        compiling = [one.compiling for one in both]
+    for env_id in chosen_ids(__doc__):
+        rates, compiling = raced([ours(env_id), peer(env_id)], env_id)
         lead = rates[0] / rates[1]
         target = CARTPOLES_TARGET if env_id == "CartPole-v1" else TARGET
         met = lead >= target and (env_id not in PHYSICS or compiling[0] <= compiling[1])

@@ -4,21 +4,17 @@
 nothing, so its rate is also given inside Pgx's `auto_reset`, which calls `init` in every step.
 """
 
-import argparse
-import os
 import sys
-import warnings
 
 import jax
-from support.rollouts import IN_GYMNAX, IN_PGX, like_gymnax, like_pgx, ours, played, scanned
+from in_jax import NUM_ENVS, chosen_ids, raced
+from support.rollouts import IN_GYMNAX, IN_PGX, like_gymnax, like_pgx, ours
 
 import fpga_gym_jax
 from fpga_gym_jax import gymnax, pgx
 from fpga_gym_kit.terminal import print_table
-from fpga_gym_tools.timing import race_timers
 
-NUM_ENVS, TARGET = 4096, 0.9
-ROLLOUT_BYTES, MOST_STEPS = 2**24, 32
+TARGET = 0.9
 
 
 def contenders(env_id):
@@ -26,7 +22,7 @@ def contenders(env_id):
     if env_id in IN_PGX:
         env = pgx.make(IN_PGX[env_id][0])
         return ours(env_id), like_pgx(env, resets=False), like_pgx(env)
-    from fpga_gym_jax.gymnax.counterparts import COUNTERPARTS
+    from fpga_gym_jax.gymnax.counterparts import COUNTERPARTS  # it starts JAX's threads
 
     face, params = gymnax.make(IN_GYMNAX[env_id])
     dtype = jax.eval_shape(face.reset, jax.random.key(0), params)[0].dtype
@@ -40,21 +36,9 @@ def contenders(env_id):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    everything = [*IN_GYMNAX, *IN_PGX]
-    parser.add_argument(
-        "envs", nargs="*", default=everything, metavar="ENV", help="by default, all"
-    )
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # before JAX starts its threads
-    warnings.simplefilter("ignore")  # of what the peers use that is deprecated
     rows = []
-    for env_id in parser.parse_args().envs:
-        every = [
-            scanned(*played(one, env_id, NUM_ENVS, MOST_STEPS, ROLLOUT_BYTES))
-            for one in contenders(env_id)
-        ]
-        timings = race_timers({one: one.timer for one in every}, seconds=0.2, rounds=9)
-        plain, face, *resetting = (NUM_ENVS * it.steps / timings[it].median / 1e6 for it in every)
+    for env_id in chosen_ids(__doc__):
+        (plain, face, *resetting), _ = raced(contenders(env_id), env_id)
         figures = [f"{plain:.3g}", f"{face:.3g}", f"{face / plain:.2f}"]
         figures += [f"{rate:.3g}" for rate in resetting] or [""]
         rows.append([env_id, *figures, "met" if face >= TARGET * plain else "missed"])
