@@ -101,7 +101,7 @@ def _joined(patterns: Any, places: Any, count: int, arrays: Any) -> Any:
     word, shift, patterns = places.ravel() // 32, np.uint32(places.ravel() % 32), patterns.ravel()
     if count == 1:
         return (patterns << shift).sum(keepdims=True, dtype=np.uint32)
-    parts = arrays.concatenate([patterns << shift, patterns >> 1 >> 31 - shift, np.zeros(1, "u4")])
+    parts = arrays.pad(arrays.hstack([patterns << shift, patterns >> 1 >> 31 - shift]), (0, 1))
     targets = np.concatenate([word, word + 1])
     members = [np.flatnonzero(targets == number) for number in range(count)]
     most = max(map(len, members))

@@ -31,17 +31,19 @@ def assert_same_across(request):
     return check
 
 
-@pytest.mark.parametrize("env_id", ["CartPole-v1", "Breakout-MinAtar", "Seaquest-MinAtar", *LARGE])
+@pytest.mark.parametrize("env_id", [*gymnax.registered_envs, *LARGE])
 def test_gymnax(assert_same_across, env_id):
     env, params = gymnax.make(env_id)
+    action = np.asarray(env.action_space(params).sample(KEYS[0]))
 
     def play(key):
         def step(state, _):
-            obs, state, *results, _ = stepped(env, key, state, 1, params)
+            obs, state, *results, _ = stepped(env, key, state, action, params)
             return state, (obs, *results)
 
         state, results = jax.lax.scan(step, env.reset(key, params)[1], length=2)
-        return *results, state.time, env.step_env(key, state, 1, params)[0]
+        state = state.replace(time=state.time + 1)
+        return *results, state.time, env.step_env(key, state, action, params)[0]
 
     assert_same_across(play)
 

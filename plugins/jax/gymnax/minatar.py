@@ -49,7 +49,7 @@ class Breakout:
     def shown(cls, ours: Fields) -> Fields:
         return shown_as(cls.names, ours) | {
             "ball_dir": 2 * ours["downward"] + (ours["rightward"] ^ ours["downward"]),
-            "brick_map": jnp.zeros((SIZE, SIZE)).at[cls.wall].set(ours["bricks"]),
+            "brick_map": _in_rows(_CELLS[cls.wall], ours["bricks"]),
         }
 
     @classmethod
@@ -87,7 +87,7 @@ class SpaceInvaders:
         return shown_as(cls.names, ours) | {
             "f_bullet_map": _marks(ours, "shots"),
             "e_bullet_map": _marks(ours, "bomb"),
-            "alien_map": jnp.zeros((SIZE, SIZE)).at[(ours["top"] + cls.ranks) % SIZE].set(aliens),
+            "alien_map": _in_rows((ours["top"] + cls.ranks) % SIZE, aliens),
             "alien_dir": 2 * ours["rightward"] - 1,
             "enemy_move_interval": invaders.MARCH_GAP - ours["level"],
             "ramping": True,
@@ -104,9 +104,14 @@ class SpaceInvaders:
         return taken_as(cls.names, theirs) | wave | shots | bomb
 
 
+def _in_rows(places: Any, rows: Any) -> Any:
+    """A grid of floats. It is no scatter, which JAX cannot always map over an explicit axis."""
+    return ((places[:, None] == _CELLS)[..., None] * rows[:, None]).sum(0, dtype=float)
+
+
 def _marks(ours: Fields, name: str) -> Any:
-    present, y, x = (ours[f"{name}.{part}"] for part in ("present", "y", "x"))
-    return jnp.zeros((SIZE, SIZE)).at[y, x].add(present)
+    present, y, x = (ours[f"{name}.{part}"].reshape(-1, 1) for part in ("present", "y", "x"))
+    return _in_rows(y[:, 0], present & (x == _CELLS))
 
 
 def _marked(grid: Any, name: str, count: int) -> dict[str, Any]:

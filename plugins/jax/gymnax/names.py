@@ -19,4 +19,6 @@ def taken_as(names: Mapping[str, str], theirs: Fields) -> dict[str, Any]:
 
 
 def table(*columns: Any) -> Any:
-    return jnp.stack([jnp.asarray(column, np.int32) for column in columns], 1)
+    """A sum, since JAX cannot stack constants with what lies along an explicit axis."""
+    places = np.eye(len(columns), dtype=np.int32)
+    return sum(jnp.asarray(one, np.int32)[:, None] * places[n] for n, one in enumerate(columns))
