@@ -79,7 +79,7 @@ def minatar_row(env_id):
     flags = "--steps=4000000", "--eval-interval=4000000", "--eval-episodes=1", "--eval-ticks=1000"
     *_, rate = ours(env_id, *flags, "--until=inf", "--no-curve", "--seed=0")
     own = settings_for("ppo", dict(registry().envs[env_id].variant.preset.settings))
-    batch = own.envs, own.rollout_steps, own.minibatch, own.epochs
+    batch = own.envs, own.rollout_steps, own.minibatch, own.epochs, own.depth
     _, theirs = peer("jax_ppo", "rate", MINATAR[env_id], *batch)
     return [env_id, f"{rate:,}", f"{theirs:,.0f}", f"{rate / theirs:.1f}x"]
 

@@ -7,6 +7,7 @@ our own network instead, whose actor and critic share those layers. It prints JS
 import json
 import sys
 import time
+from itertools import pairwise
 from typing import NamedTuple
 
 import jax
@@ -29,6 +30,7 @@ class Settings(NamedTuple):
     reward_scale: float = 0.1
     log_spread: float = 0.0
     is_shared: bool = False
+    depth: int = 2
 
 
 # Chosen so that each reaches its score in about a second of training, or less.
@@ -90,7 +92,10 @@ class Ppo:
         shared = (("actor", self.env.outputs + 1, 0.01),)
         for name, outputs, gain in shared if self.settings.is_shared else apart:
             weights[name] = []
-            for shape, scale in ((obs.shape[1], 64), 1), ((64, 64), 1), ((64, outputs), gain):
+            sizes = obs.shape[1], *[64] * self.settings.depth, outputs
+            for shape, scale in zip(
+                pairwise(sizes), [1] * self.settings.depth + [gain], strict=True
+            ):
                 key, own = jax.random.split(key)
                 matrix = jax.random.normal(own, shape) * scale / shape[0] ** 0.5
                 weights[name].append((matrix, jnp.zeros(shape[1])))
@@ -207,9 +212,11 @@ def until_score(env_id, seed, score, most_seconds):
     return {"reached": reached, "training": training, "excused": excused}
 
 
-def rate(name, envs, horizon, minibatch, epochs, seconds=2):
+def rate(name, envs, horizon, minibatch, epochs, depth, seconds=2):
     minibatches = envs * horizon // minibatch
-    settings = Settings(envs, horizon, epochs, minibatches, entropy=0.01, is_shared=True)
+    settings = Settings(
+        envs, horizon, epochs, minibatches, entropy=0.01, is_shared=True, depth=depth
+    )
     update, carry = compiled(Ppo(Pgx(name), settings), 0)
     carry, start, updates = jax.block_until_ready(update(*carry)), time.perf_counter(), 0
     while (taken := time.perf_counter() - start) < seconds:

@@ -20,13 +20,15 @@ STATE = Struct(
     time_left=Discrete(rules.EPISODE_TICKS + 1),
     cars=CAR[rules.ROWS],
 )
+LEARNING = {"envs": 256, "rollout_steps": 64, "depth": 1, "learning_rate": 0.008}
+LEARNING |= {"decay_steps": 3_000_000, "eval_episodes": 32}
 
 
 @dataclass(frozen=True)
 class Freeway(MinAtarGame):
     """Take a chicken across a busy road, on a 10x10 grid."""
 
-    variants = variants_of("Freeway", goal=64, envs=256, rollout_steps=64, eval_episodes=32)
+    variants = variants_of("Freeway", goal=64, **LEARNING)
     minimal_actions = rules.ACTIONS
     design = design_of("freeway", rules, STATE)
     draw = staticmethod(picture)
