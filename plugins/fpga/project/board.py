@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fpga_gym_core import InvalidValueError, UnknownNameError, checks
+from fpga_gym_fpga import f2
 from fpga_gym_hardware import sources
 
 BOARDS = sources.ROOT / "boards"
@@ -28,7 +29,7 @@ _VENDOR = "10EE"  # AMD's, which the core has unless told otherwise
 class PcieLink:
     generation: int
     width: int
-    bus_bits: int  # of the XDMA core's AXI4 port
+    bus_bits: int  # of the shell's AXI4 port
     clock_mhz: float  # of that port
     gigabytes_per_second: float  # from user space, for projections
 
@@ -51,8 +52,9 @@ class Board:
     clock_mhz: float  # of the pipeline, unless a build says otherwise
     link: PcieLink
     capacity: Mapping[str, float]
-    reserved: Mapping[str, float]  # for the XDMA core
-    xdma: Mapping[str, str]
+    reserved: Mapping[str, float]  # for the shell
+    shell: str  # what holds PCIe: AMD's XDMA core, or AWS's shell
+    xdma: Mapping[str, str] = dataclasses.field(default_factory=dict)
     slow_link: PcieLink | None = None  # for when the XDMA core misses timing with `link`
     flash: Flash | None = None
 
@@ -73,6 +75,8 @@ class Board:
     @property
     def pci_ids(self) -> str:
         """The vendor's and the device's, as `lspci -nn` shows them."""
+        if self.shell == "aws":
+            return f2.PCI_IDS
         link = self.link
         default = f"{9 if self.is_ultrascale else 7}0{link.generation}{min(link.width, 15):x}"
         device = self.xdma.get("pf0_device_id", default)
@@ -146,14 +150,18 @@ def _table(text: str) -> dict[str, Any]:
 def _parse(folder: Path, table: dict[str, Any]) -> Board:
     if table.pop("version", None) != _FORMAT_VERSION:
         raise ValueError(f"version must be {_FORMAT_VERSION}, with no quotes")
+    if (shell := table.setdefault("shell", "xdma")) not in ("xdma", "aws"):
+        raise ValueError(f'shell must be "xdma" or "aws", not {shell!r}')
     optional = [key for key in ("slow_link", "flash") if key in table]
-    tables = dict.fromkeys(("link", "capacity", "reserved", "xdma", *optional), dict)
-    _require("", table, {"title": str, "part": str, "clock_mhz": _NUMBER, **tables})
+    of_shell = ["xdma", *optional] if shell == "xdma" else []
+    tables = dict.fromkeys(("link", "capacity", "reserved", *of_shell), dict)
+    _require("", table, {"title": str, "part": str, "shell": str, "clock_mhz": _NUMBER, **tables})
     links = {key: _record(PcieLink, key, table) for key in _LINKS if key in table}
     flash = _record(Flash, "flash", table) if "flash" in table else None
     for key in ("capacity", "reserved"):
         _require(f"{key}.", table[key], dict.fromkeys(RESOURCES, _NUMBER))
-    _require("xdma.", table["xdma"], dict.fromkeys(table["xdma"], str))
+    if xdma := table.get("xdma"):
+        _require("xdma.", xdma, dict.fromkeys(xdma, str))
     table.update(links, flash=flash)
     board = Board(folder=folder, **table)
     rules = {
@@ -165,12 +173,23 @@ def _parse(folder: Path, table: dict[str, Any]) -> Board:
         "each capacity must exceed what is reserved": all(
             board.capacity[resource] > board.reserved[resource] for resource in RESOURCES
         ),
-        "there must be an fpga_top.sv beside it": (folder / "fpga_top.sv").is_file(),
-        "there must be an .xdc file beside it": any(folder.glob("*.xdc")),
+        **_shell_rules(board),
     }
     if broken := next((rule for rule, kept in rules.items() if not kept), None):
         raise ValueError(broken)
     return board
+
+
+def _shell_rules(board: Board) -> dict[str, bool]:
+    if board.shell == "aws":
+        port = board.link.bus_bits, board.link.clock_mhz
+        return {
+            "AWS's shell has a link.bus_bits of 512 and a link.clock_mhz of 250": port == (512, 250)
+        }
+    return {
+        "there must be an fpga_top.sv beside it": (board.folder / "fpga_top.sv").is_file(),
+        "there must be an .xdc file beside it": any(board.folder.glob("*.xdc")),
+    }
 
 
 def _link_rules(key: str, link: PcieLink) -> dict[str, bool]:
