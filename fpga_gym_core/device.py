@@ -218,6 +218,7 @@ class Trial:
     index: int | None = None
     threads: int | None = None
     lane_settings: Records | None = None  # a record for each seed, as in `Lanes.vary`
+    has_one_seed: bool = False  # `seeds` is `lane_seeds` of its first, so a device may derive it
 
     def require_sound(self, texts: Sequence[str]) -> None:
         """Raises if a return is a NaN that numbers one of those `Lanes.faults`."""

@@ -102,7 +102,12 @@ def evaluate(
 
         given = seeds.initial(seed, episodes), returns, lengths, report
         trial = Trial(
-            configuration.core.design, configuration.settings, seats, *given, threads=threads
+            configuration.core.design,
+            configuration.settings,
+            seats,
+            *given,
+            threads=threads,
+            has_one_seed=not isinstance(seed, Sequence | np.ndarray),
         )
         play = functools.partial(_play, address)
         rehearsal = rehearsal_of_trial(trial, configuration, play)

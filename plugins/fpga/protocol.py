@@ -9,13 +9,14 @@ from fpga_gym_core import MAX_FRAME_SKIP
 from fpga_gym_hardware.sources import OPS
 
 MAGIC = int.from_bytes(b"FGYM", "little")
-VERSION = 3
+VERSION = 4
 
 TILE_LANES = 64
 """Lanes are leased in tiles. A group's command slot is that of its first tile."""
 
 MIN_DESCRIPTOR_BYTES = 64
 MIN_MEMORY_BYTES = 64
+ROUND_BYTES = 64
 REGION_SHIFT = 36
 TEXT_BYTES = 32
 MAX_LAYERS = 4
@@ -42,6 +43,8 @@ class Register(IntEnum):
     COUNTERS = 0x60  # a word for each of COUNTERS
     NETWORK = 0x7C  # the width of each of MAX_LAYERS layers in 16 bits, and then zeros
     OWN_WORDS = 0x84  # in a record of Region.OWN. With 0, the card has no such region
+    FOLD = 0x88  # the clocks that the network takes over an observation
+    MEMBERS = 0x8C  # how many of a population it holds at once
     STATUS = 0x10000  # a word for each slot
 
 
@@ -71,6 +74,8 @@ class Region(IntEnum):
     SCORES = 9
     OWN = 10
     MEMORY = 11
+    ROUND = 12
+    BRIEFS = 13
 
     @property
     def address(self) -> int:
@@ -78,7 +83,7 @@ class Region(IntEnum):
 
 
 _BOTH_WAYS = {Region.LANES, Region.MEMORY}
-READABLE = frozenset({Region.RESULTS, Region.FINALS, Region.SCORES, *_BOTH_WAYS})
+READABLE = frozenset({Region.RESULTS, Region.FINALS, Region.SCORES, Region.BRIEFS, *_BOTH_WAYS})
 WRITABLE = frozenset(Region) - READABLE | _BOTH_WAYS
 
 
@@ -135,6 +140,7 @@ def verilog_package() -> str:
         "MAX_LANES": MAX_LANES,
         "MAX_FRAME_SKIP": MAX_FRAME_SKIP,
         "MIN_DESCRIPTOR_BYTES": MIN_DESCRIPTOR_BYTES,
+        "ROUND_BYTES": ROUND_BYTES,
         "REGION_SHIFT": REGION_SHIFT,
     }
     items = [

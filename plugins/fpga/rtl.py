@@ -1,16 +1,16 @@
 """Writes a card's whole design: the template, and what is generated for an env and a build."""
 
 import json
-import operator
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from fpga_gym_core import Design, DeviceUnavailableError, InvalidValueError
 from fpga_gym_fpga import protocol, segments
 from fpga_gym_fpga.network import verilog
-from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, Plan, stride
+from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, MOST_MEMBERS, Plan, stride
+from fpga_gym_fpga.network.tables import Tables
 from fpga_gym_fpga.wire import Wire
 from fpga_gym_hardware import sources
 from fpga_gym_hardware.fingerprints import build_key, fingerprint
@@ -20,13 +20,21 @@ from fpga_gym_kit.sources import require_unchanged
 
 TOP = "pipeline"
 MAX_WIDTH = 1024
-MAX_PRODUCTS = 20_000
-"""Of a network. No FPGA has that many multipliers."""
+MAX_FOLD = 4096
+MAX_TERMS = 20_000
+"""Of a network, on each clock. No FPGA has that many multipliers, or reads that many weights."""
 MAX_MEMORY_BYTES = 1 << 30
-"""Of the region `MEMORY`, whose size the template counts in an `int`."""
+"""Of the regions `MEMORY` and `WEIGHTS`, whose sizes the template counts in an `int`."""
 
 _CARD_FILES = sorted(sources.CARD.glob("*.sv"), key=lambda path: (path.stem != "card_pkg", path))
-_EVALUATOR_FILES = [sources.NETWORK / f"{n}.sv" for n in ("weight_table", "ring", "evaluator")]
+_CONVERTERS = ("activation", "float_input", "integer_input")
+_AGENT_PARTS = ("mover_action", "continuous_action", "discrete_action", "luck_draw")
+_UNCLOCKED = [sources.NETWORK / f"{n}.sv" for n in ("agent", "spread", *_CONVERTERS, *_AGENT_PARTS)]
+_EVALUATOR_FILES = sorted(
+    {*sources.NETWORK.glob("*.sv")} - {*_UNCLOCKED, sources.NETWORK / "network_pkg.sv"},
+    key=lambda path: (path.stem != "fold_pkg", path),
+)
+_MODEST_TERMS = 640
 _STAGED_FILES = [sources.STAGED / f"{name}.sv" for name in ("word_memory", "staged_compute")]
 
 
@@ -40,6 +48,8 @@ class Build:
     target: str = "xilinx7"
     clock_mhz: float = 125
     network: tuple[int, ...] = ()  # the width of each layer of a policy, the outputs last
+    fold: int = 1  # the clocks that the network takes over an observation
+    members: int = 64  # of a population, whose weights it holds at once
     per_lane: bool = False  # whether each lane has its `Design.own_words` in a memory
 
     def __post_init__(self) -> None:
@@ -54,6 +64,11 @@ class Build:
                 and all(1 <= width <= MAX_WIDTH for width in self.network),
                 f"up to {protocol.MAX_LAYERS} layers, the outputs included, of 1 to {MAX_WIDTH}",
             ),
+            "fold": (1 <= self.fold <= MAX_FOLD, f"from 1 to {MAX_FOLD}"),
+            "members": (
+                1 <= self.members <= MOST_MEMBERS and self.members.bit_count() == 1,
+                f"a power of two up to {MOST_MEMBERS}",
+            ),
         }
         for name, (good, allowed) in rules.items():
             if not good:
@@ -65,44 +80,66 @@ class Rtl(NamedTuple):
 
     files: list[Path]  # in an order that any tool accepts
     latency: int  # of `compute_single`, in clocks
-    agent_latency: int  # of `agent_single`, or 0 without a network
+
+
+class Module(NamedTuple):
+    """One that the compiler has pipelined. Its name is that of its source, and then `_single`."""
+
+    text: str
+    latency: int
 
 
 def write_design(design: Design, build: Build, folder: Path) -> Rtl:
     """Puts every file of the design in `folder`."""
-    plan, staged = _plan(design, build), _staged(design)
-    top = "varied_lane" if build.per_lane else "staged_lane" if staged else "lane"
-    more = staged | _varied(design, build)
-    unit, latency = _pipelined(design, build, top, "compute_single", more)
+    tables, staged, unit = _tables(design, build), _staged(design), unit_module(design, build)
     macros = "".join(f"`define {k} {v}\n" for k, v in sources.lane_defines(design).items())
     texts = {
         **_texts(sources.PACKAGES),
         "lane_pkg.sv": macros + "\n" + (sources.LANE / "lane_pkg.sv").read_text("utf-8"),
-        "build_pkg.sv": "",  # its place in the order
+        "build_pkg.sv": _build_package(design, build, tables, unit.latency),
         "protocol_pkg.sv": protocol.verilog_package(),
-        **({"network_pkg.sv": verilog.package(plan)} if plan else {}),
+        **({"network_pkg.sv": verilog.package(tables.plan)} if tables else {}),
         **{name: text for name, text in staged.items() if name.endswith("_pkg.sv")},
-        "compute_single.v": unit,
+        "compute_single.v": unit.text,
         **_texts(_CARD_FILES),
     }
     if staged:
         del texts["compute.sv"]
         texts |= _texts(_STAGED_FILES)
         texts[f"{TOP}.sv"] = "`define HAS_SEGMENTS\n" + texts[f"{TOP}.sv"]
-    agent_latency = 0
-    if plan:
-        agent, agent_latency = _pipelined(design, build, "agent", "agent_single", _agent(plan))
-        texts |= {"agent_single.v": agent, **_texts(_EVALUATOR_FILES)}
+    if tables:
+        modules = network_modules(design, build)
+        texts |= {f"{name}_single.v": module.text for name, module in modules.items()}
+        texts |= _texts(_EVALUATOR_FILES)
+        texts["network.sv"] = verilog.module(tables, build.fold, _converter_latency(modules))
         texts[f"{TOP}.sv"] = "`define HAS_NETWORK\n" + texts[f"{TOP}.sv"]
-    texts["build_pkg.sv"] = _build_package(design, build, plan, latency, agent_latency)
-    return Rtl(_written(texts, folder), latency, agent_latency)
+    return Rtl(_written(texts, folder), unit.latency)
+
+
+def unit_module(design: Design, build: Build) -> Module:
+    """`compute_single`."""
+    staged = _staged(design)
+    top = "varied_lane" if build.per_lane else "staged_lane" if staged else "lane"
+    return _pipelined(design, build, {top: "compute"}, staged | _varied(design, build))["compute"]
+
+
+def network_modules(design: Design, build: Build) -> dict[str, Module]:
+    """The parts of the evaluator that are written without a clock. No fold changes them."""
+    tops = {top: top for top in ("agent", "spread", *_CONVERTERS)}
+    return _pipelined(design, build, tops, _unclocked(Plan(design, build.network)))
+
+
+def network_latency(design: Design, build: Build) -> int:
+    converter = _converter_latency(network_modules(design, build))
+    return verilog.latency(Plan(design, build.network), build.fold, converter)
 
 
 def design_key(design: Design, build: Build) -> str:
     """A hash of all that `write_design` depends on, found without running the compiler."""
-    plan = _plan(design, build)
-    more = _staged(design) | _varied(design, build) | (_agent(plan) if plan else {})
-    facts = [_unit_key(design, build, more), repr(build)]
+    more, wiring = _staged(design) | _varied(design, build), ""
+    if tables := _tables(design, build):
+        more, wiring = more | _unclocked(tables.plan), verilog.module(tables, build.fold, 0)
+    facts = [_unit_key(design, build, more), repr(build), wiring]
     files = [Path(__file__), *_CARD_FILES, *_EVALUATOR_FILES, *_STAGED_FILES]
     return digest([*facts, protocol.verilog_package()], files)
 
@@ -114,26 +151,48 @@ def bar_to_network(design: Design) -> str | None:
     return "in which everyone observes" if design.observers > design.movers else None
 
 
-def _plan(design: Design, build: Build) -> Plan | None:
-    if not build.network:
-        return None
+def plan_of(design: Design, shape: tuple[int, ...]) -> Plan:
+    """Raises `DeviceUnavailableError` if no card can have that network."""
     if reason := bar_to_network(design):
         raise DeviceUnavailableError(f"a card cannot have a network beside {design.name}, {reason}")
-    plan = Plan(design, build.network)
-    widths = (len(plan.numbers) + len(plan.flags), *plan.shape)
-    if (products := design.movers * sum(map(operator.mul, widths, widths[1:]))) > MAX_PRODUCTS:
+    return Plan(design, shape)
+
+
+def modest(design: Design, build: Build, depth: int) -> Build:
+    """With a fold that leaves the network small, and the members that fit memories of that depth."""
+    if not build.network:
+        return build
+    plan = plan_of(design, build.network)
+    enough = max(_MODEST_TERMS, plan.terms(MAX_FOLD) * 5 // 4)
+    fold = min(next(fold for fold in plan.folds if plan.terms(fold) <= enough), MAX_FOLD)
+    members = min(max(depth // plan.depth(fold), 1), MOST_MEMBERS)
+    return replace(build, fold=fold, members=1 << members.bit_length() - 1)
+
+
+def _tables(design: Design, build: Build) -> Tables | None:
+    if not build.network:
+        return None
+    tables = Tables(plan_of(design, build.network), build.bus_bits)
+    if (terms := tables.plan.terms(build.fold)) > MAX_TERMS:
         raise DeviceUnavailableError(
-            f"that network on {design.name} has {products:,} weights that each need a multiplier, "
-            f"and a card's may have {MAX_PRODUCTS:,}"
+            f"with a fold of {build.fold}, that network on {design.name} uses {terms:,} weights on "
+            f"each clock, and a card's may use {MAX_TERMS:,}. Give it a greater fold."
         )
-    return plan
+    if (size := build.members * tables.member_bytes) > MAX_MEMORY_BYTES:
+        raise DeviceUnavailableError(
+            f"{build.members} members of that network on {design.name} take {size >> 20:,} MiB, "
+            f"and a card's may take {MAX_MEMORY_BYTES >> 20:,}"
+        )
+    return tables
 
 
-def _agent(plan: Plan) -> dict[str, str]:
-    """The files of the module `agent`, beyond the lane's."""
-    files = set(sources.NETWORK.glob("*.sv")) - set(_EVALUATOR_FILES)
-    generated = {"network_pkg.sv": verilog.package(plan), "network.sv": verilog.module(plan)}
-    return generated | _texts(sorted(path for path in files if path.name not in generated))
+def _unclocked(plan: Plan) -> dict[str, str]:
+    """The files of `network_modules`, beyond the lane's."""
+    return {"network_pkg.sv": verilog.package(plan)} | _texts(_UNCLOCKED)
+
+
+def _converter_latency(modules: Mapping[str, Module]) -> int:
+    return max(modules[name].latency for name in _CONVERTERS)
 
 
 def _staged(design: Design) -> dict[str, str]:
@@ -162,33 +221,33 @@ def _unit_key(design: Design, build: Build, more: Mapping[str, str]) -> str:
 
 
 def _pipelined(
-    design: Design, build: Build, top: str, name: str, more: Mapping[str, str]
-) -> tuple[str, int]:
-    """A module without a clock as one with, and its latency. Builds of any size share it."""
+    design: Design, build: Build, names: Mapping[str, str], more: Mapping[str, str]
+) -> dict[str, Module]:
+    """Modules without a clock as ones with, under new `names`. Builds of any size share them."""
     key = _unit_key(design, build, more)
 
     def compile_to(path: Path) -> None:
         from fpga_gym_compiler.verilog import pipeline
         from fpga_gym_hardware.netlists import lane_netlists
 
-        unit = pipeline(
-            lane_netlists(design, [top], more=_written(more, path.parent))[top],
-            name=name,
-            target=build.target,
-            clock_mhz=build.clock_mhz,
-            static={"settings"},
-        )
+        modules = {}
+        netlists = lane_netlists(design, [*names], more=_written(more, path.parent))
+        for top, name in names.items():
+            modules[name] = pipeline(
+                netlists[top],
+                name=f"{name}_single",
+                target=build.target,
+                clock_mhz=build.clock_mhz,
+                static={"settings"} & netlists[top].inputs.keys(),
+            )
         require_unchanged(design.name, key, _unit_key(design, build, more))
-        path.write_text(json.dumps([unit.text, unit.latency]))
+        path.write_text(json.dumps(modules))
 
-    cached = cached_file(f"{top}-{design.name}-{key}.json", compile_to)
-    text, latency = json.loads(cached.read_text())
-    return text, latency
+    cached = cached_file(f"{'-'.join(names.values())}-{design.name}-{key}.json", compile_to)
+    return {name: Module(*module) for name, module in json.loads(cached.read_text()).items()}
 
 
-def _build_package(
-    design: Design, build: Build, plan: Plan | None, latency: int, agent_latency: int
-) -> str:
+def _build_package(design: Design, build: Build, tables: Tables | None, latency: int) -> str:
     def constant(data: bytes, bits: int = 256) -> str:
         return f"{bits}'h{int.from_bytes(data, 'little'):x}"
 
@@ -199,6 +258,10 @@ def _build_package(
             f"and this one would have {build.lanes:,}"
         )
     widths = b"".join(width.to_bytes(2, "little") for width in build.network)
+    numbers = "".join(
+        f"  localparam int {name} = {value};\n"
+        for name, value in _network_numbers(design, build, tables).items()
+    )
     return f"""\
 // Generated: the parameters of this build of {design.name}.
 package build_pkg;
@@ -217,15 +280,26 @@ package build_pkg;
 
   // Without a network, these are 0.
   localparam logic [63:0] NETWORK = {constant(widths, 64)};
-  /* verilator lint_off UNUSEDPARAM */
-  localparam int AGENT_LATENCY = {agent_latency};
-  /* verilator lint_on UNUSEDPARAM */
-  localparam int JOBS = {build.units * JOB_ROWS if plan else 0};
-  localparam int JOB_STRIDE = {stride(JOB) if plan else 0};
-  localparam int SCORE_STRIDE = {stride(plan.score) if plan else 0};
-  localparam int WEIGHT_BYTES = {plan.members * plan.member_bytes if plan else 0};
-endpackage
+{numbers}endpackage
 """
+
+
+def _network_numbers(design: Design, build: Build, tables: Tables | None) -> dict[str, int]:
+    if tables is None:
+        sizes = ("JOBS", "JOB_STRIDE", "SCORE_STRIDE", "BRIEF_STRIDE", "WEIGHT_BYTES")
+        return dict.fromkeys(("FOLD", "MEMBERS", *sizes), 0)
+    modules = network_modules(design, build)
+    return {
+        "FOLD": build.fold,
+        "MEMBERS": build.members,
+        "JOBS": build.units * JOB_ROWS,
+        "JOB_STRIDE": stride(JOB),
+        "SCORE_STRIDE": stride(tables.plan.score),
+        "BRIEF_STRIDE": stride(tables.plan.brief),
+        "WEIGHT_BYTES": build.members * tables.member_bytes,
+        "NETWORK_LATENCY": network_latency(design, build),
+        **{f"{name.upper()}_LATENCY": module.latency for name, module in modules.items()},
+    }
 
 
 def _texts(paths: Iterable[Path]) -> dict[str, str]:

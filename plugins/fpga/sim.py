@@ -24,11 +24,12 @@ from fpga_gym_fpga.lanes import CardLanes
 from fpga_gym_fpga.link import NO_ANSWER, Bytes
 from fpga_gym_fpga.network.weights import least_shape
 from fpga_gym_fpga.protocol import MAX_LANES
-from fpga_gym_fpga.rtl import Build, bar_to_network
+from fpga_gym_fpga.rtl import Build, bar_to_network, modest
 from fpga_gym_fpga.verilate import find_tools, simulator
 
 # Each capacity is a build of its own, so there are few.
 _CAPACITIES = (4096, 65536, MAX_LANES)
+_WEIGHT_DEPTH = 4096
 _REFUSED, _HUNG = 1, 2  # `Answer` in harness.cpp
 
 
@@ -117,7 +118,7 @@ def _new_card(request: Request, runs_on: str, network: tuple[int, ...] = ()) -> 
             f"sim holds at most {MAX_LANES} lanes, not {request.num_lanes}"
         )
     build = Build(lanes=capacity, network=network, per_lane=request.per_lane)
-    build = dataclasses.replace(build, **_overrides())
+    build = dataclasses.replace(modest(request.design, build, _WEIGHT_DEPTH), **_overrides())
     waveform = os.environ.get("FPGA_GYM_SIM_WAVEFORM")
     return Card(VerilatorLink(request.design, build, Path(waveform) if waveform else None), runs_on)
 

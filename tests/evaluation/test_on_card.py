@@ -127,9 +127,10 @@ def test_the_network_serves_one_trial_at_a_time(plug):
     assert fpga_gym.evaluate(POLE, "random", 1).runs_on == "card"
 
 
-def test_a_network_that_no_card_could_hold_is_refused_at_once():
-    with pytest.raises(DeviceUnavailableError, match="weights that each need a multiplier"):
-        fpga_gym.evaluate("Seaquest-v0", policy_for("Seaquest-v0", (64,)), 1, runs_on="sim")
+def test_a_network_that_no_card_could_hold_is_refused_at_once(monkeypatch):
+    monkeypatch.setenv("FPGA_GYM_SIM_FOLD", "1")
+    with pytest.raises(DeviceUnavailableError, match="weights on each clock.*a greater fold"):
+        fpga_gym.evaluate("Seaquest-v0", policy_for("Seaquest-v0", (128,)), 1, runs_on="sim")
 
 
 def test_a_card_without_a_network_steps_and_leaves_policies_to_the_cpu(plug):

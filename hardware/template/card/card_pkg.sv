@@ -84,6 +84,8 @@ package card_pkg;
       REGION_JOBS: return JOBS * JOB_STRIDE / BUS_BYTES;
       REGION_WEIGHTS: return WEIGHT_BYTES / BUS_BYTES;
       REGION_SCORES: return JOBS * SCORE_STRIDE / BUS_BYTES;
+      REGION_BRIEFS: return JOBS * BRIEF_STRIDE / BUS_BYTES;
+      REGION_ROUND: return JOBS > 0 ? ROUND_BYTES / BUS_BYTES : 0;
       REGION_OWN: return OWN_WORDS > 0 ? LANES / BUS_BYTES * stride_of($bits(own_t)) : 0;
       REGION_MEMORY: return MEMORY_WORDS > 0 ? LANES / BUS_BYTES * MEMORY_STRIDE : 0;
       default: return 0;

@@ -54,7 +54,7 @@ module control
   logic whole_word, failed;
 
   // Every register but the statuses, by its word's address.
-  localparam int WORDS = 32'(REGISTER_OWN_WORDS) / 4 + 1;
+  localparam int WORDS = 32'(REGISTER_MEMBERS) / 4 + 1;
   logic [2**$clog2(WORDS)-1:0][31:0] words;
 
   always_comb begin
@@ -71,6 +71,8 @@ module control
     words[REGISTER_COUNTERS/4+:COUNTERS] = counters;
     words[REGISTER_NETWORK/4+:$bits(NETWORK)/32] = NETWORK;
     words[REGISTER_OWN_WORDS/4] = OWN_WORDS;
+    words[REGISTER_FOLD/4] = FOLD;
+    words[REGISTER_MEMBERS/4] = MEMBERS;
   end
 
   wire is_word = 32'(address) < 4 * WORDS && address[1:0] == 0;

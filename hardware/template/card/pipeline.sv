@@ -8,7 +8,7 @@
 //                          seeds, own|          |              |
 //                          lanes ----+          +--> lanes ----+
 //                                               |              |
-//                          jobs, weights --> evaluator --> scores
+//                   round, jobs, weights --> evaluator --> scores
 module pipeline
   import build_pkg::*;
   import card_pkg::*;

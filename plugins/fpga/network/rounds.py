@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fpga_gym_core import DeviceUnavailableError, Trial, faults, records
+from fpga_gym_core import DeviceUnavailableError, Struct, Trial, faults, records, seeds
 from fpga_gym_fpga.link import pages
 from fpga_gym_fpga.network import weights
-from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, Plan, stride
-from fpga_gym_fpga.protocol import OP_EVALUATE, Region
+from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, ROUND, Plan, stride
+from fpga_gym_fpga.network.tables import Tables
+from fpga_gym_fpga.protocol import OP_EVALUATE, Region, Register
 from fpga_gym_fpga.slot import Slot
 from fpga_gym_fpga.wire import Wire
 from fpga_gym_hardware.translated import faults_of
 
 if TYPE_CHECKING:
     from fpga_gym_fpga.card import Card
+
+_BYTES_WORTH_A_CALL = 1 << 16  # a link moves about as many in the time that a call takes
 
 
 def play(card: Card, trial: Trial) -> None:
@@ -31,17 +34,19 @@ def play(card: Card, trial: Trial) -> None:
         except DeviceUnavailableError as error:
             raise DeviceUnavailableError(f"{card.runs_on}: {error}") from None
         # The lease of the slot waits out any round that an earlier holder abandoned.
-        run_round = _runner(card, plan, trial, tiles.start)
-        (members, episodes), most = trial.lengths.shape, card.identity.units * JOB_ROWS
-        for first in range(0, members, plan.members):
-            loaded = range(first, min(first + plan.members, members))
-            data = weights.pack(plan, trial.seats, loaded)
-            card.link.write_block(Region.WEIGHTS.address, data.ravel())
+        rounds = _Rounds(card, plan, trial, tiles.start)
+        members, episodes = trial.lengths.shape
+        for loaded in _parts(range(members), card.link.read_register(Register.MEMBERS)):
+            rounds.load(loaded)
             jobs = range(loaded.start * episodes, loaded.stop * episodes)
-            for start in range(0, len(jobs), most):
-                run_round(jobs[start : start + most], first)
-                trial.progress(jobs[start : start + most].stop)
+            for some in _parts(jobs, card.identity.units * JOB_ROWS):
+                rounds.run(some, loaded.start)
+                trial.progress(some.stop)
     trial.require_sound(faults_of(trial.design))
+
+
+def _parts(whole: range, most: int) -> list[range]:
+    return [whole[start : start + most] for start in range(0, len(whole), most)]
 
 
 def _plan(card: Card, trial: Trial) -> Plan:
@@ -53,32 +58,86 @@ def _plan(card: Card, trial: Trial) -> Plan:
     return plan
 
 
-def _runner(card: Card, plan: Plan, trial: Trial, tile: int) -> Callable[[range, int], None]:
-    """It plays those jobs, numbered member by member, given the first member that is loaded."""
-    link, wire, slot = card.link, Wire(trial.design), Slot(card.link, tile, card.runs_on)
+class _Rounds:
+    """Jobs are numbered member by member."""
 
-    def run_round(jobs: range, first_member: int) -> None:
-        members, episodes = np.divmod(np.arange(jobs.start, jobs.stop), len(trial.seeds))
-        low, high = trial.seeds[episodes].view(np.uint32).reshape(-1, 2).T
-        listed = np.zeros((len(jobs), stride(JOB) // 4), "<u4")
-        values = {"member": members - first_member, "seed_low": low, "seed_high": high}
-        records.pack(JOB.fields(), values, listed)
-        link.write_block(Region.JOBS.address, listed.view(np.uint8).ravel())
-        descriptor = wire.descriptor(len(jobs), trial.settings)
-        link.write_block(wire.address(Region.DESCRIPTORS, tile), descriptor)
+    def __init__(self, card: Card, plan: Plan, trial: Trial, tile: int) -> None:
+        self._link, self._plan, self._trial, self._tile = card.link, plan, trial, tile
+        self._slot = Slot(card.link, tile, card.runs_on)
+        self._tables = Tables(plan, card.identity.bus_bits)
+        self._is_random = not any(seat.network.layers for seat in trial.seats)
+        self._count = 0  # of jobs, as the descriptor has it
+        self._tries_briefs = True
+
+    def load(self, members: range) -> None:
+        tables = self._tables
+        owners = weights.pack(tables, self._trial.seats, members)
+        used = tables.choice_bytes if self._is_random else tables.used_bytes
+        if (padding := tables.owner_bytes - used) < _BYTES_WORTH_A_CALL:
+            self._link.write_block(Region.WEIGHTS.address, owners.ravel()[: owners.size - padding])
+            return
+        for owner, data in enumerate(owners):
+            self._link.write_block(Region.WEIGHTS.address + owner * data.size, data[:used])
+
+    def run(self, jobs: range, first_member: int) -> None:
+        """`first_member` is the first of those that are loaded."""
+        trial, slot = self._trial, self._slot
+        self._describe(jobs, first_member)
         slot.ring(OP_EVALUATE)
         while not slot.done(0.1):
             trial.progress(jobs.start)
         slot.wait()
-
-        data = pages(len(jobs) * stride(plan.score))
-        link.read_block(Region.SCORES.address, data)
+        returns, lengths = self._scores(len(jobs))
         slot.wait()  # what was read counts only if the card was not reset meanwhile
-        scores = records.unpack(plan.score.fields(), data.view("<u4").reshape(len(jobs), -1))
-        returns = np.ldexp(scores["returns"], -trial.design.reward.frac)
+        seats = len(trial.seats)
+        trial.returns.reshape(-1, seats)[jobs.start : jobs.stop] = returns[:, :seats]
+        trial.lengths.reshape(-1)[jobs.start : jobs.stop] = lengths
+
+    def _describe(self, jobs: range, first_member: int) -> None:
+        trial, wire = self._trial, Wire(self._trial.design)
+        if len(jobs) != self._count:
+            address, self._count = wire.address(Region.DESCRIPTORS, self._tile), len(jobs)
+            self._link.write_block(address, wire.descriptor(len(jobs), trial.settings))
+        if not trial.has_one_seed:
+            members, episodes = np.divmod(np.arange(jobs.start, jobs.stop), len(trial.seeds))
+            listed = {"member": members - first_member, **_halves("seed", trial.seeds[episodes])}
+            self._write(Region.JOBS, JOB, listed)
+        member, episode = divmod(jobs.start, len(trial.seeds))
+        facts = {
+            "is_random": [self._is_random],
+            "is_listed": [not trial.has_one_seed],
+            "member": [member - first_member],
+            "episode": [episode],
+            "last_episode": [len(trial.seeds) - 1],
+            **_halves("seed", trial.seeds[:1]),
+            **_halves("origin", seeds.mixed(trial.seeds[:1])),
+        }
+        self._write(Region.ROUND, ROUND, facts)
+
+    def _scores(self, count: int) -> tuple[NDArray[np.float64], NDArray[Any]]:
+        """Returns and lengths. Once a score has outgrown its brief, others are likely to."""
+        if self._tries_briefs:
+            briefs = self._read(Region.BRIEFS, self._plan.brief, count)
+            if briefs["length"].all():
+                return briefs["returns"], briefs["length"]
+            self._tries_briefs = False
+        scores = self._read(Region.SCORES, self._plan.score, count)
+        returns = np.ldexp(scores["returns"], -self._trial.design.reward.frac)
         stopped = scores["length"] == 0  # which marks the number of a fault
         returns[stopped] = faults.alarms(scores["returns"][stopped, :1])
-        trial.returns[members, episodes] = returns[:, : len(trial.seats)]
-        trial.lengths[members, episodes] = scores["length"]
+        return returns, scores["length"]
 
-    return run_round
+    def _write(self, region: Region, layout: Struct, values: dict[str, Any]) -> None:
+        packed = np.zeros((len(values["member"]), stride(layout) // 4), "<u4")
+        records.pack(layout.fields(), values, packed)
+        self._link.write_block(region.address, packed.view(np.uint8).ravel())
+
+    def _read(self, region: Region, layout: Struct, count: int) -> dict[str, NDArray[Any]]:
+        data = pages(count * stride(layout))
+        self._link.read_block(region.address, data)
+        return records.unpack(layout.fields(), data.view("<u4").reshape(count, -1))
+
+
+def _halves(name: str, words: NDArray[np.uint64]) -> dict[str, NDArray[np.uint32]]:
+    low, high = words.view(np.uint32).reshape(-1, 2).T
+    return {f"{name}_low": low, f"{name}_high": high}

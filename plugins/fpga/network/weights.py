@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from fpga_gym_core import DeviceUnavailableError, Seat, network, records
 from fpga_gym_fpga.link import Bytes
-from fpga_gym_fpga.network.plan import Plan, Source, Table, shape_text
+from fpga_gym_fpga.network.plan import Group, Kind, Plan, shape_text
+from fpga_gym_fpga.network.tables import Table, Tables
 
-_EXACT_BITS = 24  # of a float32
+_Values = dict[str, NDArray[Any]]
 
 
 def least_shape(seats: Sequence[Seat]) -> tuple[int, ...]:
@@ -33,38 +34,42 @@ def require_fit(plan: Plan, seat: Seat, player: int) -> None:
         )
     if bool(seat.mask) != bool(plan.mask) or (net.scale and net.outputs != plan.shape[-1]):
         raise DeviceUnavailableError(f"its network is for {plan.shape[-1]} outputs exactly")
-    if net.layers:
-        numbers, flags, lookups = (
-            _elements(plan, seat, player, kind) for kind in (plan.numbers, plan.flags, plan.lookups)
+    if net.layers and not all(_takes(plan, seat, player, group) for group in plan.layers[0]):
+        raise DeviceUnavailableError(
+            "its network takes a Discrete of up to 4,096 as one-hot, booleans as flags, and "
+            "float32 and integers of up to 24 bits as numbers, and nothing else"
         )
-        scalars = [source.field.scalar for source in plan.numbers]
-        if (
-            net.inputs.one_hot[numbers].any()
-            or not (net.inputs.is_flag[flags].all() and net.inputs.one_hot[lookups].all())
-            or any(scalar.bits > (32 if scalar.is_float else _EXACT_BITS) for scalar in scalars)
-        ):
-            raise DeviceUnavailableError(
-                "its network takes a Discrete of up to 4,096 as one-hot, booleans as flags, and "
-                "float32 and integers of up to 24 bits as numbers, and nothing else"
-            )
 
 
-def pack(plan: Plan, seats: Sequence[Seat], members: range) -> Bytes:
-    """Those members' bytes. A player without a seat has zeros, and so the action 0.
+def _takes(plan: Plan, seat: Seat, player: int, group: Group) -> bool:
+    """Whether the seat's network means the same by a group's elements as the card's does."""
+    inputs, elements = seat.network.inputs, _elements(plan, seat, player, group)
+    if group.kind.multiplies:
+        is_whole = all(source.field.scalar.bits == group.bits for source in group.sources)
+        return is_whole and not inputs.one_hot[elements].any()
+    return bool((inputs.is_flag if group.kind is Kind.FLAGS else inputs.one_hot)[elements].all())
+
+
+def pack(tables: Tables, seats: Sequence[Seat], members: range) -> Bytes:
+    """The bytes of each of those members' owners. A player without a seat has the action 0.
 
     In a game with turns, a lone seat makes whatever move the rules ask for.
     """
+    plan = tables.plan
     if plan.design.turns and len(seats) == 1:
         seats = [*seats] * plan.design.players
-    data = np.zeros((len(members), plan.member_bytes), np.uint8)
+    data = np.zeros((len(members), plan.seats, tables.owner_bytes), np.uint8)
     for player, seat in enumerate(seats):
         net = _deepened(seat.network.part(slice(members.start, members.stop)), len(plan.shape))
-        record, *lookups = plan.tables[player]
-        values = _record(plan, seat._replace(network=net), player)
-        _store(data, record, {name: value[:, None] for name, value in values.items()})
-        for table in lookups if net.layers else ():
-            _store(data, table, {"row": _rows(plan, seat._replace(network=net), player, table)})
-    return data
+        own, mover = data[:, player % plan.seats], player % plan.design.movers
+        _store(own, tables.choices[mover], _choice(net))
+        for number, layer in enumerate(tables.layers[mover][: len(net.layers)]):
+            for group, rows, scales in layer:
+                elements = _elements(plan, seat, player, group)
+                _store(own, rows, {"weights": _rows(net, number, group, elements)})
+                if group.kind.multiplies:
+                    _store(own, scales, _scales(net, number, group, elements))
+    return data.reshape(-1, tables.owner_bytes)
 
 
 def _deepened(net: network.Network, depth: int) -> network.Network:
@@ -79,53 +84,75 @@ def _deepened(net: network.Network, depth: int) -> network.Network:
     return net._replace(layers=(*net.layers[:-1], *extra, net.layers[-1]))
 
 
-def _elements(plan: Plan, seat: Seat, player: int, sources: Sequence[Source]) -> NDArray[np.int64]:
-    """Which of the seat's elements each source is."""
+def _elements(plan: Plan, seat: Seat, player: int, group: Group) -> NDArray[np.int64]:
+    """Which of the seat's elements each of a group's sources is."""
     numbers = {(column, index): i for i, (column, index) in enumerate(seat.elements.tolist())}
     movers = plan.design.movers
     places = (
-        (s.column, player % movers * s.field.offsets.size // movers + s.position) for s in sources
+        (s.column, player % movers * s.field.offsets.size // movers + s.position)
+        for s in group.sources
     )
     return np.array([numbers[place] for place in places], np.int64)
 
 
-def _record(plan: Plan, seat: Seat, player: int) -> dict[str, NDArray[Any]]:
-    """Each with an axis of members. What is left out, or is short, is made up with zeros."""
-    net = seat.network
-    values = {"random": np.array([not net.layers]), "allowed": np.ones((1, net.outputs), bool)}
+def _choice(net: network.Network) -> _Values:
+    values = {"random": np.array([not net.layers]), "bounds": np.ones((1, net.outputs), bool)}
     if net.scale:
-        values |= dict(zip(("frac", "least", "most"), net.scale, strict=True))
-    for number, (weights, biases, shifts, activation) in enumerate(net.layers):
-        if number == 0:
-            multiplied = _elements(plan, seat, player, [*plan.numbers, *plan.flags])
-            weights = weights[..., net.inputs.starts[multiplied]]
-            for name in ("exponents", "lows", "highs"):
-                values[name] = getattr(net.inputs, name)[None, multiplied[: len(plan.numbers)]]
-        values |= {f"weights{number}": weights.swapaxes(1, 2), f"biases{number}": biases}
-        values |= {f"shift{number}": shifts, f"activation{number}": np.array([activation])}
-    return values
+        fracs, lows, highs = net.scale
+        values |= {"frac": fracs, "bounds": np.stack([lows, highs], axis=-1)}
+    return {name: value[:, None] for name, value in values.items()}
 
 
-def _rows(plan: Plan, seat: Seat, player: int, table: Table) -> NDArray[Any]:
-    """The first layer's weights for each pattern of a one-hot element's bits."""
-    assert table.source is not None
-    inputs, (element,) = seat.network.inputs, _elements(plan, seat, player, [table.source])
-    values = table.source.field.scalar.decode(np.arange(2**table.index_bits, dtype=np.uint64))
-    hot = values.astype(np.int64).clip(inputs.lows[element], inputs.highs[element])
-    chosen = inputs.starts[element] + hot - inputs.lows[element]
-    return seat.network.layers[0].weights[..., chosen].swapaxes(1, 2)
+def _rows(
+    net: network.Network, number: int, group: Group, elements: NDArray[np.int64]
+) -> NDArray[Any]:
+    """A group's weights in that layer, as (members, entries, outputs)."""
+    layer, inputs = net.layers[number], net.inputs
+    weights = layer.weights.swapaxes(1, 2)
+    match group.kind:
+        case Kind.BIAS:
+            return layer.biases[:, None]
+        case Kind.ACTIVATION:
+            return weights
+        case Kind.FLAGS:
+            return _for_each_pattern(weights[:, inputs.starts[elements]], group)
+        case Kind.ONE_HOT:
+            patterns = np.arange(group.entries, dtype=np.uint64)
+            values = np.array([s.field.scalar.decode(patterns) for s in group.sources], np.int64)
+            lows, highs = inputs.lows[elements, None], inputs.highs[elements, None]
+            chosen = inputs.starts[elements, None] + values.clip(lows, highs) - lows
+            return weights[:, chosen.ravel()]
+    return weights[:, inputs.starts[elements]]
 
 
-def _store(data: Bytes, table: Table, values: dict[str, NDArray[Any]]) -> None:
-    """Each value has an axis of members, and then one of entries."""
-    members, entries = len(data), 2**table.index_bits
-    columns = {}
+def _for_each_pattern(rows: NDArray[Any], group: Group) -> NDArray[Any]:
+    """From a row for each flag, the sum of those that are set in each pattern of each input."""
+    members, flags, outputs = rows.shape
+    padded = np.pad(rows, [(0, 0), (0, group.inputs * group.bits - flags), (0, 0)])
+    is_set = np.arange(group.entries)[:, None] >> np.arange(group.bits) & 1
+    sums: NDArray[Any] = is_set @ padded.reshape(members, group.inputs, group.bits, outputs)
+    return sums.reshape(members, -1, outputs)
+
+
+def _scales(
+    net: network.Network, number: int, group: Group, elements: NDArray[np.int64]
+) -> _Values:
+    if group.kind is Kind.ACTIVATION:
+        _, _, shifts, activation = net.layers[number - 1]
+        kinds = np.full((1, group.inputs), activation.value)
+        return {"shift": shifts[:, None].repeat(group.inputs, axis=1), "kind": kinds}
+    ranges = {"exponent": net.inputs.exponents, "low": net.inputs.lows, "high": net.inputs.highs}
+    return {name: values[None, elements] for name, values in ranges.items()}
+
+
+def _store(data: Bytes, table: Table, values: _Values) -> None:
+    """Each value has an axis of members, and then one of entries. What it lacks is made zeros."""
+    members, columns = len(data), {}
     for field in table.layout.fields():
-        column = np.zeros((members, entries, *field.shape), field.dtype)
+        column = np.zeros((members, table.entries, *field.shape), field.dtype)
         if (value := values.get(field.name)) is not None:
             column[(slice(None), *map(slice, value.shape[1:]))] = value
         columns[field.name] = column.reshape(-1, *field.shape)
-    packed = np.zeros((members * entries, table.stride // 4), "<u4")
+    packed = np.zeros((members * table.entries, table.stride // 4), "<u4")
     records.pack(table.layout.fields(), columns, packed)
-    end = table.start + entries * table.stride
-    data[:, table.start : end] = packed.view(np.uint8).reshape(members, -1)
+    data[:, table.start : table.at(table.entries)] = packed.view(np.uint8).reshape(members, -1)
