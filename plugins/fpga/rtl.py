@@ -1,5 +1,6 @@
 """Writes a card's whole design: the template, and what is generated for an env and a build."""
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -34,7 +35,7 @@ _EVALUATOR_FILES = sorted(
     {*sources.NETWORK.glob("*.sv")} - {*_UNCLOCKED, sources.NETWORK / "network_pkg.sv"},
     key=lambda path: (path.stem != "fold_pkg", path),
 )
-_MODEST_TERMS = 640
+_MODEST_TERMS, _MODEST_DEPTH = 640, 2048
 _STAGED_FILES = [sources.STAGED / f"{name}.sv" for name in ("word_memory", "staged_compute")]
 
 
@@ -151,6 +152,7 @@ def bar_to_network(design: Design) -> str | None:
     return "in which everyone observes" if design.observers > design.movers else None
 
 
+@functools.lru_cache(maxsize=4)
 def plan_of(design: Design, shape: tuple[int, ...]) -> Plan:
     """Raises `DeviceUnavailableError` if no card can have that network."""
     if reason := bar_to_network(design):
@@ -158,15 +160,25 @@ def plan_of(design: Design, shape: tuple[int, ...]) -> Plan:
     return Plan(design, shape)
 
 
-def modest(design: Design, build: Build, depth: int) -> Build:
-    """With a fold that leaves the network small, and the members that fit memories of that depth."""
+def useful_folds(plan: Plan) -> list[int]:
+    """From the least, those that a build may have and that save a tap over the one before."""
+    folds = sorted({min(fold, MAX_FOLD) for fold in plan.folds})
+    return [fold for fold in folds if plan.terms(fold) <= MAX_TERMS] or folds[-1:]
+
+
+def modest(design: Design, build: Build, fold: int | None, members: int | None) -> Build:
+    """Where no board decides: what is None is chosen to leave the network small."""
     if not build.network:
         return build
     plan = plan_of(design, build.network)
-    enough = max(_MODEST_TERMS, plan.terms(MAX_FOLD) * 5 // 4)
-    fold = min(next(fold for fold in plan.folds if plan.terms(fold) <= enough), MAX_FOLD)
-    members = min(max(depth // plan.depth(fold), 1), MOST_MEMBERS)
-    return replace(build, fold=fold, members=1 << members.bit_length() - 1)
+    if fold is None:
+        enough = max(_MODEST_TERMS, plan.terms(MAX_FOLD) * 5 // 4)
+        fold = next(min(it, MAX_FOLD) for it in plan.folds if plan.terms(it) <= enough)
+    build = replace(build, fold=fold)
+    if members is None:
+        room = min(max(_MODEST_DEPTH // plan.depth(fold), 1), MOST_MEMBERS)
+        members = 1 << room.bit_length() - 1
+    return replace(build, members=members)
 
 
 def _tables(design: Design, build: Build) -> Tables | None:

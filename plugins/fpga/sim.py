@@ -29,7 +29,6 @@ from fpga_gym_fpga.verilate import find_tools, simulator
 
 # Each capacity is a build of its own, so there are few.
 _CAPACITIES = (4096, 65536, MAX_LANES)
-_WEIGHT_DEPTH = 4096
 _REFUSED, _HUNG = 1, 2  # `Answer` in harness.cpp
 
 
@@ -118,7 +117,9 @@ def _new_card(request: Request, runs_on: str, network: tuple[int, ...] = ()) -> 
             f"sim holds at most {MAX_LANES} lanes, not {request.num_lanes}"
         )
     build = Build(lanes=capacity, network=network, per_lane=request.per_lane)
-    build = dataclasses.replace(modest(request.design, build, _WEIGHT_DEPTH), **_overrides())
+    given = _overrides()
+    build = dataclasses.replace(build, **given)
+    build = modest(request.design, build, given.get("fold"), given.get("members"))
     waveform = os.environ.get("FPGA_GYM_SIM_WAVEFORM")
     return Card(VerilatorLink(request.design, build, Path(waveform) if waveform else None), runs_on)
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from fpga_gym_core import Command, Configuration, Design
 from fpga_gym_core.registry import registry
-from fpga_gym_fpga.network.flag import add_policy_argument, network_shape
-from fpga_gym_fpga.rtl import TOP, Build, write_design
+from fpga_gym_fpga.network.flag import add_policy_arguments, folding_of, network_shape
+from fpga_gym_fpga.rtl import TOP, Build, modest, write_design
 from fpga_gym_kit.terminal import add_set_argument, print_table
 
 _FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ class Synth(Command):
         ):
             explained = f"{meaning} (default: {default})"
             parser.add_argument(flag, type=kind, default=default, metavar="N", help=explained)
-        add_policy_argument(parser)
+        add_policy_arguments(parser)
         add_set_argument(parser)
         parser.add_argument(
             "--route", action="store_true", help="also place and route on an ECP5; takes minutes"
@@ -57,34 +57,44 @@ class Synth(Command):
         )
 
     def run(self, arguments: argparse.Namespace) -> int:
-        core = Configuration(*registry().envs[arguments.env], dict(arguments.set)).core
+        configuration = Configuration(*registry().envs[arguments.env], dict(arguments.set))
+        core = configuration.core
         sizes = {
             key: getattr(arguments, key) for key in ("units", "lanes", "bus_bits", "clock_mhz")
         }
         build = Build(**sizes, network=network_shape(arguments, core))
         if arguments.boards:
-            return _report_boards(core.design, build.network, arguments)
+            return _report_boards(configuration, build.network, arguments)
+        build = modest(core.design, build, arguments.fold, arguments.members)
         with tempfile.TemporaryDirectory(prefix="fpga-gym-") as scratch:
             folder = arguments.keep or Path(scratch)
             figures = _synthesise(core.design, build, folder, route=arguments.route)
         report = {"version": _FORMAT_VERSION, "env": arguments.env, **sizes, **figures}
-        report |= {"policy": arguments.policy} if build.network else {}
+        report |= {"policy": arguments.policy, **_folded(build)} if build.network else {}
         print(json.dumps(report, indent=2) if arguments.json else _as_text(report))
         return int(arguments.route and report["route"]["mhz"] < arguments.clock_mhz)
 
 
-def _report_boards(design: Design, network: tuple[int, ...], arguments: argparse.Namespace) -> int:
+def _folded(build: Build) -> dict[str, int]:
+    return {"fold": build.fold, "members": build.members} if build.network else {}
+
+
+def _report_boards(
+    configuration: Configuration, network: tuple[int, ...], arguments: argparse.Namespace
+) -> int:
     from fpga_gym_fpga.project.board import board_names
 
-    fits = {name: _fit(design, network, name) for name in board_names()}
+    design, folding = configuration.core.design, folding_of(arguments, configuration)
+    fits = {name: _fit(design, network, folding, name) for name in board_names()}
     if arguments.json:
         report = {"version": _FORMAT_VERSION, "env": arguments.env, "boards": fits}
         print(json.dumps(report, indent=2))
         return 0
     shown = ("lut", "ff", "dsp", "bram")
-    headers = ["Board", "units", "lanes", *shown]
+    sizes = ["units", "lanes", *(["fold", "members"] if network else [])]
+    headers = ["Board", *sizes, *shown]
     rows = [
-        [name, str(fit["units"]), f"{fit['lanes']:,}", *(f"{fit['share'][it]:.0%}" for it in shown)]
+        [name, *(f"{fit[it]:,}" for it in sizes), *(f"{fit['share'][it]:.0%}" for it in shown)]
         for name, fit in fits.items()
         if "share" in fit
     ]
@@ -95,7 +105,9 @@ def _report_boards(design: Design, network: tuple[int, ...], arguments: argparse
     return 0
 
 
-def _fit(design: Design, network: tuple[int, ...], name: str) -> dict[str, Any]:
+def _fit(
+    design: Design, network: tuple[int, ...], folding: dict[str, Any], name: str
+) -> dict[str, Any]:
     """The size that `fpga-gym build` chooses for that board, or why there is none."""
     from fpga_gym_fpga.project import sizing  # it imports the compiler
     from fpga_gym_fpga.project.board import load_board
@@ -103,11 +115,17 @@ def _fit(design: Design, network: tuple[int, ...], name: str) -> dict[str, Any]:
     board = load_board(name)
     base = Build(bus_bits=board.link.bus_bits, clock_mhz=board.clock_mhz, network=network)
     try:
-        build, used = sizing.size(design, board, base, None, None)
+        build, used = sizing.size(design, board, base, None, None, **folding)
     except sizing.NoFitError as error:
         return {"units": 0, "lanes": 0, "why": str(error)}
     share = {resource: used[resource] / board.capacity[resource] for resource in used}
-    return {"units": build.units, "lanes": build.lanes, "used": used, "share": share}
+    return {
+        "units": build.units,
+        "lanes": build.lanes,
+        **_folded(build),
+        "used": used,
+        "share": share,
+    }
 
 
 def _synthesise(design: Design, build: Build, folder: Path, *, route: bool) -> dict[str, Any]:
@@ -135,9 +153,10 @@ def _synthesise(design: Design, build: Build, folder: Path, *, route: bool) -> d
 
 
 def _as_text(report: dict[str, Any]) -> str:
+    policy = "With a policy of {policy}: fold {fold}, members {members}"
     lines = [
         "{env}: units {units}, lanes {lanes:,}, {bus_bits}-bit bus".format_map(report),
-        *([f"With a policy of {report['policy']}"] if "policy" in report else []),
+        *([policy.format_map(report)] if "policy" in report else []),
         "Latency: {latency} clocks at {clock_mhz:g} MHz".format_map(report),
         "",
         f"{'Counted by Yosys':<16}{'Used':>10}{report['part']:>11}",

@@ -28,7 +28,7 @@ def lint(files):
         (WIDE, Build(units=2, lanes=192, bus_bits=256)),
         (TINY, Build(units=2, lanes=64, per_lane=True)),
         (Maze.design, Build(units=2, lanes=192, bus_bits=256)),
-        (design_of("Taxi-v4"), Build(units=2, lanes=64, bus_bits=512, network=(2, 6))),
+        (design_of("Taxi-v4"), Build(units=2, lanes=64, bus_bits=512, network=(3, 6), fold=2)),
     ],
 )
 def test_verilator_and_slang_find_no_fault(tmp_path, design, build):

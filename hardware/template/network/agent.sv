@@ -8,17 +8,17 @@ module agent
   import network_pkg::*;
 (
     /* verilator lint_off UNUSEDSIGNAL */
-    input  settings_t                               settings,
+    input  settings_t                                 settings,
     /* verilator lint_on UNUSEDSIGNAL */
-    input  ticket_t                                 ticket,
-    input  news_t                                   news,
-    input  logic                                    is_served,  // `sums` are this episode's
+    input  ticket_t                                   ticket,
+    input  news_t                                     news,
+    input  logic                                      is_served,  // `sums` are this episode's
     input  logic      [MOVERS-1:0][OUTPUTS-1:0][31:0] sums,
-    input  choice_t   [MOVERS-1:0]                  choices,
-    output ticket_t                                 ticket_next,
-    output tally_t                                  tally_next,
-    output brief_t                                  brief,
-    output logic                                    finished
+    input  choice_t   [MOVERS-1:0]                    choices,
+    output ticket_t                                   ticket_next,
+    output tally_t                                    tally_next,
+    output brief_t                                    brief,
+    output logic                                      finished
 );
 
   // A float32 reward is still a whole number of the env's last place, so sums of them are exact.

@@ -25,10 +25,14 @@ module discrete_action #(
   logic [OUTPUTS-1:0][BITS-1:0] bests;
 
   always_comb begin
-    for (int i = 0; i < OUTPUTS; i++) {tops[i], bests[i]} = {legal[i] ? sums[i] : 32'h8000_0000, BITS'(i)};
+    for (int i = 0; i < OUTPUTS; i++) begin
+      {tops[i], bests[i]} = {legal[i] ? sums[i] : 32'h8000_0000, BITS'(i)};
+    end
     for (int gap = 1; gap < OUTPUTS; gap *= 2) begin
       for (int i = 0; i + gap < OUTPUTS; i += 2 * gap) begin
-        if ($signed(tops[i+gap]) > $signed(tops[i])) {tops[i], bests[i]} = {tops[i+gap], bests[i+gap]};
+        if ($signed(tops[i+gap]) > $signed(tops[i])) begin
+          {tops[i], bests[i]} = {tops[i+gap], bests[i+gap]};
+        end
       end
     end
   end

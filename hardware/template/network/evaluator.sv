@@ -1,5 +1,5 @@
-// Plays a round of jobs, each one episode of one member, and keeps their scores. It borrows the units
-// of `compute` for as long as that takes, and touches no lane's memory.
+// Plays a round of jobs, each one episode of one member, and keeps their scores. It borrows the
+// units of `compute` for as long as that takes, and touches no lane's memory.
 module evaluator
   import build_pkg::*;
   import card_pkg::*;

@@ -20,8 +20,8 @@ module product_tap
     input  cue_t                           cue,
     /* verilator lint_on UNUSEDSIGNAL */
     input  logic       [TURNS*BITS-1:0]    inputs,
-    input  logic       [WIDTH-1:0][31:0] sums,
-    output logic       [WIDTH-1:0][31:0] sums_next   // a clock later
+    input  logic       [WIDTH-1:0][31:0]   sums,
+    output logic       [WIDTH-1:0][31:0]   sums_next   // a clock later
 );
 
   localparam int SCALE_BITS = CONVERTER == ACTIVATION ? $bits(curve_t) : $bits(range_t);
@@ -65,7 +65,11 @@ module product_tap
   turn_t turn;
   logic counts;
 
-  lag #($bits({owner, turn}), READ) cue_wait (.clock, .in({cue.owner, cue.turn}), .out({owner, turn}));
+  lag #($bits({owner, turn}), READ) cue_wait (
+      .clock,
+      .in ({cue.owner, cue.turn}),
+      .out({owner, turn})
+  );
   lag #(1, TABLE_CLOCKS - 1) beside_rows (.clock, .in(is_within(turn, TURNS)), .out(counts));
   weight_table #(ROWS_AT, $bits(row), TURNS) rows (.entry(32'(turn)), .data(row), .*);
 

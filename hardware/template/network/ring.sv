@@ -126,7 +126,10 @@ module ring
     if (take != is_dealt) untaken <= take ? untaken - 1'b1 : untaken + 1'b1;
     if (take) take_row <= take_row + 1'b1;
     if (finishes) unfinished <= unfinished - 1'b1;
-    if (begins) {untaken, unfinished, take_row} <= {round.is_listed ? share : '0, share, job_row_t'(0)};
+    if (begins) begin
+      untaken <= round.is_listed ? share : '0;
+      {unfinished, take_row} <= {share, job_row_t'(0)};
+    end
     if (reset) {untaken, unfinished} <= '0;
   end
 

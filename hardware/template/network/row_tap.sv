@@ -19,8 +19,8 @@ module row_tap
     input  bus_write_t                          bus_write,
     input  cue_t                                cue,
     input  logic       [TURNS*INDEX_BITS-1:0]   inputs,
-    input  logic       [WIDTH-1:0][31:0]      sums,
-    output logic       [WIDTH-1:0][31:0]      sums_next   // a clock later
+    input  logic       [WIDTH-1:0][31:0]        sums,
+    output logic       [WIDTH-1:0][31:0]        sums_next   // a clock later
 );
 
   localparam int READ = DUE - 1 - TABLE_CLOCKS;
@@ -33,7 +33,11 @@ module row_tap
 
   serialiser #(TURNS, INDEX_BITS) in_turn (.load(cue.is_first), .*);
   lag #(INDEX_BITS, READ - 1) index_wait (.clock, .in(value), .out(index));
-  lag #($bits({owner, turn}), READ) cue_wait (.clock, .in({cue.owner, cue.turn}), .out({owner, turn}));
+  lag #($bits({owner, turn}), READ) cue_wait (
+      .clock,
+      .in ({cue.owner, cue.turn}),
+      .out({owner, turn})
+  );
   lag #(1, TABLE_CLOCKS) beside_rows (.clock, .in(is_within(turn, TURNS)), .out(counts));
 
   weight_table #(ROWS_AT, $bits(row), TURNS << BITS) rows (

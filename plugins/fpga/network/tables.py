@@ -25,7 +25,7 @@ class Placed(NamedTuple):
 
 
 class Tables:
-    """An owner is one seat of one member. It has each mover's choice, and then each one's layers."""
+    """An owner is one seat of one member. It has each mover's choice, then each one's layers."""
 
     def __init__(self, plan: Plan, bus_bits: int) -> None:
         self.plan, self._beat_bytes, self.used_bytes = plan, bus_bits // 8, 0

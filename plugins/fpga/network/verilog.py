@@ -69,7 +69,7 @@ def module(tables: Tables, fold: int, converter_latency: int) -> str:
         lines += [f"if (1) begin : g_mover{mover}", *(f"  {line}" for line in body), "end"]
     text = "".join(f"  {line}\n" for line in lines)
     return f"""\
-// Generated: each mover's network, from its observation to its outputs NETWORK_LATENCY clocks later.
+// Generated: each mover's network, whose outputs come NETWORK_LATENCY clocks after its observation.
 /* verilator lint_off UNUSEDSIGNAL */
 module network import card_pkg::*, fold_pkg::*, lane_pkg::*, network_pkg::*; (
     input logic clock,

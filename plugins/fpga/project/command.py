@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fpga_gym_core import Command, Configuration, DesignError, InvalidValueError
 from fpga_gym_core.registry import registry
-from fpga_gym_fpga.network.flag import add_policy_argument, network_shape
+from fpga_gym_fpga.network.flag import add_policy_arguments, folding_of, network_shape
 from fpga_gym_fpga.rtl import Build
 from fpga_gym_kit.terminal import add_set_argument, print_table
 
@@ -19,7 +19,7 @@ _SLOWEST_MHZ = 10  # about the least that an MMCM makes
 class BuildProject(Command):
     """Write a Vivado project for an env on a board, and build it if Vivado is installed.
 
-    The design gets the most units, and then lanes, that fit the board, by Yosys's count of a unit.
+    The design gets the most steps a second, and then lanes, that fit, by Yosys's count of a unit.
     """
 
     name = "build"
@@ -32,7 +32,7 @@ class BuildProject(Command):
         add("--lanes", type=int, metavar="N", help="lanes that the card can hold")
         add("--clock-mhz", type=float, metavar="N", help="the pipeline's (default: the board's)")
         add("--slow-link", action="store_true", help="if the PCIe circuit misses timing")
-        add_policy_argument(parser)
+        add_policy_arguments(parser)
         add_set_argument(parser)
         add("--per-lane", action="store_true", help="keep options for each lane on the card")
         add("-o", "--output", type=Path, metavar="FOLDER", help="default: such as cartpole-acorn")
@@ -42,8 +42,8 @@ class BuildProject(Command):
         from fpga_gym_fpga.project import sizing, write  # they import the compiler
         from fpga_gym_fpga.project.board import load_board
 
-        core = Configuration(*registry().envs[arguments.env], dict(arguments.set)).core
-        design, board = core.design, load_board(arguments.board)
+        configuration = Configuration(*registry().envs[arguments.env], dict(arguments.set))
+        design, board = configuration.core.design, load_board(arguments.board)
         if arguments.slow_link:
             board = board.with_slow_link()
         folder = arguments.output or Path(f"{design.name}-{board.name}")
@@ -57,16 +57,17 @@ class BuildProject(Command):
         base = Build(
             bus_bits=board.link.bus_bits,
             clock_mhz=max(clock, board.clock_mhz),
-            network=network_shape(arguments, core),
+            network=network_shape(arguments, configuration.core),
             per_lane=arguments.per_lane,
         )
-        size = sizing.size(design, board, base, arguments.units, arguments.lanes)
+        folding = folding_of(arguments, configuration)
+        size = sizing.size(design, board, base, arguments.units, arguments.lanes, **folding)
         write.write_project(design, board, size, clock, folder)
 
-        units, lanes = size.build.units, size.build.lanes
-        print(
-            f"{design.name} on the {board.title}: units {units}, lanes {lanes:,}, {clock:g} MHz\n"
-        )
+        build = size.build
+        sizes = f"units {build.units}, lanes {build.lanes:,}, "
+        sizes += f"fold {build.fold}, members {build.members}, " * bool(build.network)
+        print(f"{design.name} on the {board.title}: {sizes}{clock:g} MHz\n")
         rows = [
             (resource, f"{used:,.0f}", f"{used / board.capacity[resource]:.0%}")
             for resource, used in size.used.items()
