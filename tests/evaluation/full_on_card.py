@@ -5,16 +5,20 @@ Each test takes minutes.
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support.catalogue import design_of
-from support.policies import assert_same, policy_for
+from support.policies import assert_same, policy_for, random_layers
 
 import fpga_gym
+from fpga_gym_core import Configuration
+from fpga_gym_core.registry import registry
 from fpga_gym_evaluation import episodes as evaluation
 from fpga_gym_fpga import synth_count
 from fpga_gym_fpga.project import sizing
 from fpga_gym_fpga.project.board import RESOURCES, load_board
 from fpga_gym_fpga.rtl import TOP, Build, write_design
+from fpga_gym_kit.players import spaces_of
 
 HIDDEN = (64, 64)
 VC707 = load_board("vc707")
@@ -40,9 +44,9 @@ def simulate(monkeypatch):
     return choose
 
 
-def assert_equals_cpu(env_id, policy, episodes, **options):
+def assert_equals_cpu(env_id, policy, episodes, seed=4, **options):
     on_card, on_cpu = (
-        fpga_gym.evaluate(env_id, policy, episodes, seed=4, runs_on=name, **options)
+        fpga_gym.evaluate(env_id, policy, episodes, seed=seed, runs_on=name, **options)
         for name in ("sim", "cpu")
     )
     assert_same(on_card, on_cpu)
@@ -63,13 +67,55 @@ def test_sim_equals_cpu_for_two_foldings(simulate, name):
     assert_members_differ(assert_equals_cpu(env_id, policy, 30))
 
 
+def lucky_walks(lanes=4096):
+    """The seed of each random episode of DoorKey that reached the goal, and its way there.
+
+    That is each observation with its action, without the detours that led back to one.
+    """
+    envs, rng = fpga_gym.make_vec(DOOR_KEY, lanes, runs_on="cpu"), np.random.default_rng(0)
+    obs, history, won = envs.reset(seed=0)[0], [], {}
+    for step in range(400):
+        actions = rng.choice([0, 1, 2, 2, 3, 5], lanes)  # never dropping the key
+        inputs = [obs["image"].reshape(lanes, -1), np.eye(4, dtype=np.uint8)[obs["direction"]]]
+        history.append((np.hstack(inputs), actions))
+        obs, rewards, *_ = envs.step(actions)
+        won = dict.fromkeys(np.flatnonzero(rewards), step + 1) | won
+    for lane, length in won.items():
+        way = {}
+        for inputs, actions in history[:length]:
+            seen = inputs[lane].tobytes()
+            while seen in way:
+                way.popitem()
+            way[seen] = actions[lane]
+        yield fpga_gym.lane_seeds(0, lanes)[lane], way
+
+
+def imitator(way):
+    """Random hidden layers, and a last one that is fitted to those actions."""
+    *hidden, _ = random_layers([147 + 4, *HIDDEN, 7])
+    hidden = [(weights / 8, biases) for weights, biases in hidden]
+    values = np.array([np.frombuffer(seen, np.uint8) for seen in way])
+    for weights, biases in hidden:
+        values = np.tanh(values @ weights.T + biases)
+    last = np.linalg.lstsq(values, np.eye(7)[list(way.values())], rcond=None)[0].T
+    seen, acted = spaces_of(Configuration(*registry().envs[DOOR_KEY], {}).core, 0)
+    layers = [*hidden, (last, np.zeros(7))]
+    return fpga_gym.Policy(layers, "tanh", observation_space=seen, action_space=acted)
+
+
 def test_sim_equals_cpu_on_door_key(simulate):
-    """An untrained network never reaches the goal of DoorKey, so it also plays where some do."""
+    """An untrained network earns nothing there, whatever the card computes. These find the goal."""
+    taught = ((seed, imitator(way)) for seed, way in lucky_walks())
+    winners = (
+        (seed, policy)
+        for seed, policy in taught
+        if fpga_gym.evaluate(DOOR_KEY, policy, 1, seed=seed, runs_on="cpu").returns.any()
+    )
     simulate(CARDS["door_key"][1])
-    assert_equals_cpu(DOOR_KEY, policy_for(DOOR_KEY, HIDDEN, members=2), 4)
-    easy = "MiniGrid-Empty-Random-5x5-v0"  # the same card
-    policy = policy_for(easy, HIDDEN, members=12)
-    assert_members_differ(assert_equals_cpu(easy, policy, 16, max_episode_steps=20))
+    for _ in range(3):
+        seed, policy = next(winners)
+        found = assert_equals_cpu(DOOR_KEY, policy, 8, seed, max_episode_steps=80)
+        assert found.returns[0] > 0
 
 
 def test_sim_equals_cpu_on_mini_rts(simulate):
