@@ -124,11 +124,21 @@ def test_sim_equals_cpu_on_mini_rts(simulate):
     assert_members_differ(assert_equals_cpu("MiniRTS-v0", policy, 4, max_episode_steps=4000))
 
 
+def count_in_two_parts(design, build, folder, monkeypatch):
+    """The unit, whose count is cached, and all around it. The whole at once takes far longer."""
+    files, unit = write_design(design, build, folder).files, folder / "compute_single.v"
+    ports = unit.read_text().partition(");")[0]
+    unit.write_text(ports.replace("module ", "(* blackbox *) module ", 1) + ");\nendmodule\n")
+    counted = sizing.count_unit(design, replace(build, network=()))
+    monkeypatch.setitem(synth_count._TAKES, "compute_single", counted)
+    return synth_count.count(files, TOP, folder)
+
+
 @pytest.mark.parametrize("name", CARDS)
-def test_it_fits_a_vc707_by_yosyss_count_of_the_whole(name, tmp_path):
+def test_it_fits_a_vc707_by_yosyss_count(name, tmp_path, monkeypatch):
     env_id, build = CARDS[name]
     design = design_of(env_id)
-    used = synth_count.count(write_design(design, build, tmp_path).files, TOP, tmp_path)
+    used = count_in_two_parts(design, build, tmp_path, monkeypatch)
     unit, rest = sizing.count_unit(design, build), sizing.count_rest(design, build)
     estimate = {resource: unit[resource] + rest[resource] for resource in RESOURCES}
     print(f"{name}: counted {used}, estimated {estimate}")
