@@ -120,7 +120,7 @@ def test_a_long_command_is_no_stall(card, monkeypatch):
         (Register.MAGIC, NO_ANSWER, "does not answer"),
         (Register.MAGIC, 7, "no fpga-gym design"),
         (Register.VERSION, 99, "speaks protocol 99"),
-        (Register.VERSION, 3, "speaks protocol 3 .* Run `fpga-gym build CartPole-v1 --board"),
+        (Register.VERSION, 3, "speaks protocol 3 .* Run `fpga-gym build ENV --board BOARD --units"),
     ],
 )
 def test_a_foreign_card_is_refused(card, monkeypatch, register, value, message):

@@ -132,7 +132,8 @@ def test_each_board_gets_the_lanes_that_its_block_ram_holds(monkeypatch, capsys)
     monkeypatch.setattr(sizing, "count_unit", lambda *_: unit)
     assert main(["synth", PATH, "--boards", "--json"]) == 0
     boards = json.loads(capsys.readouterr().out)["boards"]
-    assert {name: it["units"] for name, it in boards.items()} == {"acorn": 0, "u50": 2, "vc707": 1}
+    units = {name: it["units"] for name, it in boards.items()}
+    assert units == {"acorn": 0, "f2": 2, "u50": 2, "vc707": 1}
     for fit in (boards["u50"], boards["vc707"]):
         assert 0.7 < fit["share"]["bram"] <= sizing.FILL
         assert 0.5 < fit["lanes"] * MAZE.memory_words / 1024 / fit["used"]["bram"] < 1
