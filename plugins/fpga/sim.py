@@ -24,7 +24,7 @@ from fpga_gym_fpga.lanes import CardLanes
 from fpga_gym_fpga.link import NO_ANSWER, Bytes
 from fpga_gym_fpga.network.weights import least_shape
 from fpga_gym_fpga.protocol import MAX_LANES
-from fpga_gym_fpga.rtl import Build, bar_to_network
+from fpga_gym_fpga.rtl import Build, bar_to_network, modest
 from fpga_gym_fpga.verilate import find_tools, simulator
 
 # Each capacity is a build of its own, so there are few.
@@ -117,7 +117,9 @@ def _new_card(request: Request, runs_on: str, network: tuple[int, ...] = ()) -> 
             f"sim holds at most {MAX_LANES} lanes, not {request.num_lanes}"
         )
     build = Build(lanes=capacity, network=network, per_lane=request.per_lane)
-    build = dataclasses.replace(build, **_overrides())
+    given = _overrides()
+    build = dataclasses.replace(build, **given)
+    build = modest(request.design, build, given.get("fold"), given.get("members"))
     waveform = os.environ.get("FPGA_GYM_SIM_WAVEFORM")
     return Card(VerilatorLink(request.design, build, Path(waveform) if waveform else None), runs_on)
 
