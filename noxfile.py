@@ -226,6 +226,7 @@ def simulations(session: nox.Session) -> None:
     folders = [f"tests/{name}" for name in names]
     session.run("pytest", *PARALLEL, "-m", "large", *folders)
     full = ["envs/full_minatar.py", "craftax_classic/full_reference.py", "fpga/full_segments.py"]
+    full += ["evaluation/full_on_card.py"]
     session.run("pytest", *PARALLEL, *(f"tests/{name}" for name in full))
     session.run("python", "tests/board_games/full_checks.py")
 

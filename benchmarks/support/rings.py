@@ -15,7 +15,7 @@ from fpga_gym_fpga.leases import Leases
 from fpga_gym_fpga.network import rounds
 from fpga_gym_fpga.network.plan import JOB_ROWS, stride
 from fpga_gym_fpga.project.sizing import steps_per_clock
-from fpga_gym_fpga.protocol import DOORBELL, STATUS, Region, Register
+from fpga_gym_fpga.protocol import DOORBELL, STATUS, Region
 
 RING_CLOCKS = 7  # of ring.sv, beyond the unit, the network and the agent
 FIRST_PASSES = 2  # a seed and a reset
@@ -70,9 +70,10 @@ class _InstantCard:
 
     def __init__(self, design: Design, build: rtl.Build, sample) -> None:
         sizes = build.lanes, build.units, build.bus_bits
-        self.identity = Identity(design.name, b"", *sizes, 0, 0, protocol.VERSION, build.network)
+        network = {"network": build.network, "members": build.members}
+        self.identity = Identity(design.name, b"", *sizes, 0, 0, protocol.VERSION, **network)
         self.link, self.leases, self.transfers, self.size = self, Leases(build.lanes), 0, 0
-        self._members, self._status = build.members, 0
+        self._status = 0
         plan, jobs = rtl.plan_of(design, build.network), build.units * JOB_ROWS
         lengths, returns = np.resize(sample.lengths, jobs), sample.returns
         is_brief = (returns % 1 == 0).all() and np.abs(returns).max() < 1 << plan.brief_bits - 1
@@ -86,7 +87,7 @@ class _InstantCard:
         return self.runs_on
 
     def read_register(self, address: int) -> int:
-        return self._members if address == Register.MEMBERS else self._status
+        return self._status
 
     def write_register(self, address: int, value: int) -> None:
         self._status = STATUS.pack(**{it: DOORBELL.field(it, value) for it in ("seq", "epoch")})

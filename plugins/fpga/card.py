@@ -14,6 +14,8 @@ from fpga_gym_hardware.fingerprints import fingerprint
 
 BUILD = "Run `{}`, and program the card with the result."
 
+_HAS_NETWORK, _HAS_FOLD = 3, 4  # the first protocols with those registers
+
 
 class Card:
     """Any number of batches in one process may share one."""
@@ -88,10 +90,14 @@ def _identify(link: Link, runs_on: str) -> Identity:
         clock_khz=link.read_register(Register.CLOCK_KHZ),
         version=link.read_register(Register.VERSION),
     )
-    if identity.version != protocol.VERSION:
+    if identity.version not in range(_HAS_NETWORK, protocol.VERSION + 1):
         return identity  # every protocol has those, and to read another may be a bus error
     widths = text(Register.NETWORK, 2 * protocol.MAX_LAYERS)
-    return identity._replace(
+    identity = identity._replace(
         network=tuple(filter(None, np.frombuffer(widths, "<u2").tolist())),
         own_words=link.read_register(Register.OWN_WORDS),
     )
+    if identity.version < _HAS_FOLD:
+        return identity
+    fold, members = map(link.read_register, (Register.FOLD, Register.MEMBERS))
+    return identity._replace(fold=fold, members=members)

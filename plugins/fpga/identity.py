@@ -20,6 +20,8 @@ class Identity(NamedTuple):
     version: int
     network: tuple[int, ...] = ()  # the width of each layer, if it has any
     own_words: int = 0  # of each lane's settings, if it was built with --per-lane
+    fold: int = 0  # of its network, if it has one and says
+    members: int = 0
 
     def installed(self) -> tuple[str, Design] | None:
         """The shortest id of its env, and that env's design, if a plugin has it."""
@@ -30,6 +32,7 @@ class Identity(NamedTuple):
     def extras(self) -> list[str]:
         """What it was built with beside the env, as `fpga-gym build` takes it."""
         policy = [f"--policy {shape_text(self.network)}"] if self.network else []
+        policy += [f"--fold {self.fold} --members {self.members}"] * bool(self.fold)
         return policy + ["--per-lane"] * bool(self.own_words)
 
     def build_command(self, pci_ids: str | None, design: Design | None) -> str:

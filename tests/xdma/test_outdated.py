@@ -16,6 +16,7 @@ from fpga_gym_fpga.xdma.device import XdmaDevice
 
 POLE = "CartPole-v1"
 SIZE = "--units 1 --lanes 4096"
+WITH_POLICY = {Register.CLOCK_KHZ: 250_000, Register.NETWORK: 2 << 16 | 16, Register.OWN_WORDS: 9}
 
 
 @pytest.fixture
@@ -62,8 +63,13 @@ def test_every_way_in_gives_the_command(driver, on_the_bus, capsys, registers):
         (0x7024, {Register.CLOCK_KHZ: 156_250}, f"{POLE} --board acorn --clock-mhz 156.25 {SIZE}"),
         (
             0x903F,
-            {Register.CLOCK_KHZ: 250_000, Register.NETWORK: 2 << 16 | 16, Register.OWN_WORDS: 9},
+            {**WITH_POLICY, Register.VERSION: 3, Register.FOLD: 0xFFFFFFFF},
             f"{POLE} --board u50 {SIZE} --policy 16 --per-lane",
+        ),
+        (
+            0x903F,
+            {**WITH_POLICY, Register.FOLD: 5, Register.MEMBERS: 8},
+            f"{POLE} --board u50 {SIZE} --policy 16 --fold 5 --members 8 --per-lane",
         ),
         (0x8038, {Register.VERSION: 1, Register.ENV: 0x41414141}, f"ENV --board BOARD {SIZE}"),
     ],

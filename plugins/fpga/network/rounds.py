@@ -13,7 +13,7 @@ from fpga_gym_fpga.link import pages
 from fpga_gym_fpga.network import weights
 from fpga_gym_fpga.network.plan import JOB, JOB_ROWS, ROUND, Plan, stride
 from fpga_gym_fpga.network.tables import Tables
-from fpga_gym_fpga.protocol import OP_EVALUATE, Region, Register
+from fpga_gym_fpga.protocol import OP_EVALUATE, Region
 from fpga_gym_fpga.slot import Slot
 from fpga_gym_fpga.wire import Wire
 from fpga_gym_hardware.translated import faults_of
@@ -36,7 +36,7 @@ def play(card: Card, trial: Trial) -> None:
         # The lease of the slot waits out any round that an earlier holder abandoned.
         rounds = _Rounds(card, plan, trial, tiles.start)
         members, episodes = trial.lengths.shape
-        for loaded in _parts(range(members), card.link.read_register(Register.MEMBERS)):
+        for loaded in _parts(range(members), card.identity.members):
             rounds.load(loaded)
             jobs = range(loaded.start * episodes, loaded.stop * episodes)
             for some in _parts(jobs, card.identity.units * JOB_ROWS):

@@ -19,6 +19,7 @@ from fpga_gym_hardware.fingerprints import fingerprint
 BITSTREAM = "fpga_top.bit"
 
 _FORMAT_VERSION = 1
+_OF_A_NETWORK = ("network", "fold", "members")
 _MANIFEST = "project.json"
 _COMMON = BOARDS / "common"
 
@@ -111,6 +112,7 @@ def _manifest(design: Design, board: Board, size: Size, clock_mhz: float) -> str
         "board": board.name,
         "units": size.build.units,
         "lanes": size.build.lanes,
+        **{key: getattr(size.build, key) for key in _OF_A_NETWORK if size.build.network},
         "clock_mhz": clock_mhz,
         "pipelined_for_mhz": size.build.clock_mhz,
         "used": size.used,
