@@ -16,8 +16,8 @@ Saved = dict[str, Any]
 def register() -> None:
     from flax.serialization import register_serialization_state
 
-    register_serialization_state(State, _save_state, _load_state)  # type: ignore[no-untyped-call]
-    register_serialization_state(Params, _save_params, _load_params)  # type: ignore[no-untyped-call]
+    register_serialization_state(State, _save_state, _load_state)
+    register_serialization_state(Params, _save_params, _load_params)
 
 
 def _save_state(state: State) -> Saved:

@@ -20,7 +20,7 @@ def fields_of(design: Design) -> dict[str, Field]:
     return {field.name: field for field in design.lane.fields()}
 
 
-def read(design: Design, state: State, name: str) -> Array:
+def read(design: Design, state: State, name: str) -> Any:
     """One lane's field, in JAX's default dtype for its kind of number."""
     field = _narrow(design, name)
     scalar, (numbers, places) = field.scalar, _places(field)
