@@ -20,8 +20,7 @@ STATE = Struct(
     time_left=Discrete(rules.EPISODE_TICKS + 1),
     cars=CAR[rules.ROWS],
 )
-LEARNING = {"envs": 256, "rollout_steps": 64, "depth": 1, "learning_rate": 0.008}
-LEARNING |= {"decay_steps": 3_000_000, "eval_episodes": 32}
+LEARNING = {"envs": 256, "rollout_steps": 64, "decay_steps": 3_000_000, "eval_episodes": 32}
 
 
 @dataclass(frozen=True)
