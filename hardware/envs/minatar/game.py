@@ -29,8 +29,8 @@ OPTIONS = Struct(
     use_minimal_action_set=Bool(), difficulty_ramping=Bool(), sticky_action_prob=Fixed(32, frac=30)
 )
 # Plane 0 marks the player. Centred on it, a small dense network learns sooner than convolutions.
-LEARNING = {"anchor": 0, "channels": 0, "width": 64, "depth": 1, "epochs": 1}
-LEARNING |= {"learning_rate": 0.008, "eval_interval": 500_000, "eval_episodes": 100}
+LEARNING = {"anchor": 0, "channels": 0, "width": 64, "depth": 1, "learning_rate": 0.008}
+LEARNING |= {"epochs": 1, "eval_interval": 500_000, "eval_episodes": 100}
 
 
 def variants_of(game: str, goal: float, **settings: Any) -> tuple[Variant, ...]:
