@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,10 @@ from fpga_gym_core import (
     View,
     checks,
 )
+from fpga_gym_hardware.tabletop import turns
 
 FIRST = {"agent": 1.0, "opponent": 0.0, "random": 0.5}  # the chance that player 0 moves first
+_SIDED = ("own", "other", "player", "second")  # the fields that depend on who is to move
 
 
 def self_play(goal: float, simulations: int, **settings: float) -> Preset:
@@ -94,8 +96,9 @@ class GameForTwo(EnvCore):
         return {"over": np.zeros_like(state["over"])}
 
     def turned_to(self, state: Mapping[str, Any], player: int) -> dict[str, Any]:
-        sides = {"own": state["other"], "other": state["own"]}
-        return sides | {"player": player, "second": state["second"] ^ True}
+        turned = SimpleNamespace(**{name: state[name] for name in _SIDED})
+        turns.change_sides(turned)
+        return vars(turned)
 
 
 def colours(state: Mapping[str, Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

@@ -60,7 +60,7 @@ def rules(
 def change_sides(state: State) -> None:
     state.own, state.other = state.other, state.own
     state.player = 1 - state.player
-    state.second = not state.second
+    state.second = state.second ^ True  # JAX traces this too, and cannot trace `not`
 
 
 def rewards(player: int, outcome: int) -> list[int]:
